@@ -1,0 +1,1 @@
+"""Stage 6: run records, `metrics.csv`, verdicts and the published record."""

@@ -1,0 +1,86 @@
+"""The published record: one small file a run, under `results/published/runs/`."""
+
+from pathlib import Path
+from typing import Any
+
+from eoslab.config.runs import Run
+from eoslab.errors import EoslabError
+from eoslab.files import read_json, write_json
+from eoslab.pipeline.job import slug
+from eoslab.specs import DyckRun, Seq2SeqRun
+
+FOLDER = Path("results/published/runs")
+Record = dict[str, Any]
+
+
+def file_of(label: dict[str, Any]) -> Path:
+    name = "{}-{}-{setting}-{condition}-seed{seed}".format(
+        slug(label["experiment"]), slug(label["model"]), **label
+    )
+    return FOLDER / f"{name}.json"
+
+
+def spec_of(record: Record) -> DyckRun | Seq2SeqRun:
+    kind = DyckRun if record["label"]["experiment"] == "dyck" else Seq2SeqRun
+    return kind.model_validate(record["run"]["spec"])
+
+
+def lacks(run: Run) -> bool:
+    if isinstance(run.setting, int):
+        candidates = [file_of(run.label())]
+    else:  # a quantile, whose cutoff is not known yet
+        candidates = list(FOLDER.glob(file_of(run.label() | {"setting": "*"}).name))
+    return not any(path.exists() and spec_of(read_json(path)) == run.spec for path in candidates)
+
+
+def _shareable(record: Record) -> Record:
+    """Without corpus text, and with states to plot for the first seed only."""
+    details = dict(record["details"])
+    generated = record["run"]["spec"]["data"].get("corpus", {}).get("source") != "file"
+    if not generated or record["label"]["seed"] != 1:
+        details.pop("projection", None)
+        details.pop("examples", None)
+    return record | {"details": details}
+
+
+def _values(record: Record) -> dict[tuple[str, str, str], float]:
+    return {(row["stop"], row["domain"], row["metric"]): row["value"] for row in record["metrics"]}
+
+
+def disagreement(first: Record, second: Record) -> str | None:
+    if spec_of(first) != spec_of(second):
+        return "their settings or data differ"
+    theirs = _values(second)
+    for key, value in _values(first).items():
+        if abs(theirs.get(key, value) - value) > 1e-6 * max(1, abs(value)):
+            return f"{' '.join(filter(None, key))} is {value:.6g} in one and {theirs[key]:.6g} in the other"
+    return None
+
+
+def add(records: list[Record]) -> list[Path]:
+    """Add all of `records` or, if one disagrees with the record so far, none. Returns the files written."""
+    new: dict[Path, Record] = {}
+    refusals = []
+    for record in map(_shareable, records):
+        path = file_of(record["label"])
+        known = new.get(path) or (read_json(path) if path.exists() else None)
+        if known is None:
+            new[path] = record
+        elif reason := disagreement(known, record):
+            refusals.append(f"  {path.stem}: {reason}")
+        elif extra := [
+            r for r in record["metrics"] if (r["stop"], r["domain"], r["metric"]) not in _values(known)
+        ]:
+            new[path] = known | {
+                "metrics": known["metrics"] + extra,
+                "details": record["details"] | known["details"],
+            }
+    if refusals:
+        raise EoslabError(
+            "These runs disagree with the published record, so nothing was added:\n"
+            + "\n".join(refusals)
+            + f"\nTo replace a run, delete its file in {FOLDER} first."
+        )
+    for path, record in new.items():
+        write_json(path, record)
+    return list(new)

@@ -1,0 +1,1 @@
+"""Stage 1: one validated config, expanded into run specs."""

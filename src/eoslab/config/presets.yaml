@@ -1,0 +1,47 @@
+# Named models. docs/config.md explains each setting; docs/method.md says where the paper's come from.
+
+# The paper's recipes.
+scan_lstm: &scan_lstm
+  {kind: rnn, hidden: 200, embedding: 200, encoder_layers: 2, decoder_layers: 1, dropout: 0.5,
+   teacher_forcing: 0.5, batch_size: 16, rate: 0.001}
+scan_transformer: &scan_transformer
+  {kind: transformer, layers: 2, hidden: 128, heads: 8, feed_forward: 1024, dropout: 0.1,
+   batch_size: 128, batch_unit: tokens, accumulate: 2,
+   schedule: noam, rate: 2, warmup: 8000, beta2: 0.998, steps: 100000}
+translation_lstm:
+  {kind: opennmt_rnn, layers: 2, hidden: 500, embedding: 500, dropout: 0.3, batch_size: 64,
+   normalization: sents, optimizer: sgd, schedule: halving, rate: 1, clip: 5, steps: 100000,
+   by_cutoff: {25: {hidden: 1000}}}
+translation_transformer:
+  {<<: *scan_transformer, layers: 6, hidden: 512, feed_forward: 2048, batch_size: 4096, label_smoothing: 0.1}
+
+# The SCAN LSTM as the paper's text describes it, rather than its released configuration.
+scan_lstm_text: {<<: *scan_lstm, decoder_layers: 2, dropout: 0}
+
+# Reduced recipes, of a minute or less on SCAN.
+small_lstm: &small_lstm
+  {kind: rnn, hidden: 128, embedding: 32, dropout: 0.1, batch_size: 64,
+   schedule: one_cycle, rate: 0.006, steps: 3000, clip: 1}
+small_attention_lstm: &small_attention_lstm
+  {kind: opennmt_rnn, layers: 1, hidden: 96, embedding: 48, dropout: 0, batch_size: 512, batch_unit: tokens,
+   schedule: one_cycle, rate: 0.015, beta2: 0.98, steps: 800, clip: 1}
+small_transformer: &small_transformer
+  {kind: transformer, layers: 2, hidden: 48, heads: 4, feed_forward: 96, dropout: 0, batch_size: 512,
+   batch_unit: tokens, schedule: one_cycle, rate: 0.006, beta2: 0.98, steps: 2200, clip: 1}
+brief_transformer: {<<: *small_transformer, steps: 500}
+
+# Reduced recipes for real text of some ten thousand pairs, of a few minutes.
+medium_attention_lstm:
+  {<<: *small_attention_lstm, hidden: 128, embedding: 128, dropout: 0.2, label_smoothing: 0.1, vocabulary: 3000,
+   batch_size: 1024, rate: 0.01, steps: 1500}
+medium_transformer:
+  {<<: *small_transformer, hidden: 96, feed_forward: 192, dropout: 0.1, label_smoothing: 0.1, vocabulary: 3000,
+   batch_size: 1024, rate: 0.004, steps: 1500}
+
+# Sutskever, Vinyals and Le (2014) in shape, not in size: two separate LSTMs, four deep, and a reversed source.
+primer: {<<: *small_lstm, encoder_layers: 4, decoder_layers: 4, reverse_source: true}
+
+# For tests: these learn next to nothing.
+tiny_lstm: {<<: *small_lstm, hidden: 16, embedding: 8, teacher_forcing: 0.5, rate: 0.02, steps: 200}
+tiny_attention_lstm: {<<: *small_attention_lstm, hidden: 16, embedding: 8, steps: 10}
+tiny_transformer: {<<: *small_transformer, layers: 1, hidden: 16, heads: 2, feed_forward: 16, steps: 10}

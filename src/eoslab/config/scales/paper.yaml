@@ -1,0 +1,12 @@
+seeds: [1, 2, 3, 4, 5]
+dyck:
+  depths: [4, 6, 8]
+scan:
+  cutoffs: [22, 24, 25, 26, 27, 28, 30, 32, 33, 36, 40]
+  model_options: {lstm: {preset: scan_lstm}, transformer: {preset: scan_transformer}}
+translation:
+  corpus: europarl
+  cutoffs: [10, 15, 25]
+  model_options: {lstm: {preset: translation_lstm}, transformer: {preset: translation_transformer}}
+each_dataset:
+  model_options: {lstm: {preset: scan_lstm}, transformer: {preset: scan_transformer}}

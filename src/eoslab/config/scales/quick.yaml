@@ -1,0 +1,13 @@
+seeds: [1]
+dyck:
+  depths: [4]
+  seeds: [1, 2, 3, 4, 5]
+scan:
+  cutoffs: [22, 26]
+  model_options: {lstm: {preset: small_lstm}, transformer: {preset: small_transformer}}
+translation:
+  cutoffs: [10]
+  test_size: 2000
+  model_options: {lstm: {preset: small_attention_lstm}, transformer: {preset: brief_transformer}}
+each_dataset:
+  model_options: {lstm: {preset: small_lstm}, transformer: {preset: small_transformer}}

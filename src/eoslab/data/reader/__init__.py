@@ -1,0 +1,1 @@
+"""The one reader of corpus files. docs/data.md states its rules."""

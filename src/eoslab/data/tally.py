@@ -1,0 +1,22 @@
+"""Accounts for every row of a corpus."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Tally:
+    """`lines` is `pairs` plus all that are `dropped`. A quoted row counts once, however many lines it spans."""
+
+    lines: int = 0
+    pairs: int = 0
+    dropped: Counter[str] = field(default_factory=Counter)
+
+    def drop(self, reason: str, count: int = 1) -> None:
+        """Take back pairs that were counted as kept."""
+        if count:
+            self.pairs -= count
+            self.dropped[reason] += count
+
+    def as_json(self) -> dict[str, object]:
+        return {"lines": self.lines, "pairs": self.pairs, "dropped": dict(sorted(self.dropped.items()))}

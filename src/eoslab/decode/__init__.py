@@ -1,0 +1,1 @@
+"""Stage 4: search, stop rules and hidden states, for either back end."""

@@ -1,0 +1,86 @@
+"""Batched beam search, for either back end. Greedy search is a beam of one."""
+
+from collections.abc import Callable, Sequence
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from eoslab.data.vocabulary import BOS, EOS, PAD, pad
+from eoslab.models.generator import Generator
+
+ROWS = 256  # hypotheses decoded at once
+
+
+@torch.no_grad()
+def search(
+    model: Generator,
+    sources: Sequence[Sequence[int]],
+    limits: Sequence[int],
+    *,
+    allow_eos: bool = False,
+    ends: Callable[[Tensor], Tensor] | None = None,
+    beam: int = 1,
+    length_penalty: float = 0.0,
+    rows: int = ROWS,
+) -> list[list[int]]:
+    """The best output for each source, without its EOS.
+
+    An output has exactly its limit of tokens, unless `allow_eos` lets the model end it sooner or `ends` says
+    to, given states (B, H). Hypotheses are ranked by log probability / length ** `length_penalty`.
+    """
+    order = sorted(range(len(sources)), key=lambda index: (len(sources[index]), limits[index]))
+    outputs: dict[int, list[int]] = {}
+    size = max(1, rows // beam)
+    for first in range(0, len(order), size):
+        batch = order[first : first + size]
+        model.start(pad([sources[index] for index in batch]))
+        batch_limits = torch.tensor([limits[index] for index in batch])
+        outputs |= _search_batch(model, np.array(batch), batch_limits, allow_eos, ends, beam, length_penalty)
+    return [outputs[index] for index in range(len(sources))]
+
+
+def _search_batch(
+    model: Generator,
+    names: np.ndarray,
+    limits: Tensor,
+    allow_eos: bool,
+    ends: Callable[[Tensor], Tensor] | None,
+    beam: int,
+    length_penalty: float,
+) -> dict[int, list[int]]:
+    """Tensors are (sentences, hypotheses, ...). A hypothesis that has ended stays in the beam, padded."""
+    history = torch.full((len(names), 1, 1), BOS)
+    scores, lengths = torch.zeros(len(names), 1, dtype=torch.float64), torch.zeros(len(names), 1)
+    ended = torch.zeros(len(names), 1, dtype=torch.bool)
+    outputs = {}
+    while len(names):
+        count, width, position = history.shape
+        logits, states = model.step(history[:, :, -1].flatten())
+        steps = logits.log_softmax(-1)
+        steps[:, [PAD, BOS] if allow_eos else [PAD, BOS, EOS]] = -torch.inf
+        if ends is not None and position > 1:
+            steps[ends(states), EOS] = 0.0
+        # No hypothesis can place more than `beam` of its continuations.
+        steps, tokens = (part.cpu().view(count, width, -1) for part in steps.topk(min(beam, steps.shape[1])))
+        steps[ended], tokens[ended] = -torch.inf, PAD
+        steps[..., 0][ended] = 0.0
+
+        totals, lengths = scores[..., None] + steps, lengths + ~ended
+        ranked = (totals / lengths[..., None] ** length_penalty).flatten(1)
+        chosen = ranked.sort(dim=1, descending=True, stable=True).indices[:, :beam]
+        sentences, parents = torch.arange(count)[:, None], chosen // tokens.shape[2]
+        scores, tokens = totals.flatten(1).gather(1, chosen), tokens.flatten(1).gather(1, chosen)
+        history = torch.cat([history[sentences, parents], tokens[..., None]], 2)
+        lengths, ended = lengths[sentences, parents], (tokens == EOS) | (tokens == PAD) | scores.isinf()
+
+        going = ~ended.all(1) & (limits > position)
+        for name, best in zip(names[~going.numpy()], history[~going, 0, 1:].tolist(), strict=True):
+            outputs[int(name)] = [token for token in best if token not in (EOS, PAD)]
+        names = names[going.numpy()]
+        history, scores, lengths, ended, limits = (
+            x[going] for x in (history, scores, lengths, ended, limits)
+        )
+        if len(names) and (beam > 1 or len(names) < count):
+            model.select((sentences * width + parents)[going].flatten())
+    return outputs

@@ -1,0 +1,41 @@
+"""A decoder's hidden states along given outputs."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from eoslab.data.vocabulary import BOS, EOS, UNK, pad
+from eoslab.decode.search import ROWS
+from eoslab.models.generator import Generator
+
+
+class Trace(NamedTuple):
+    """Row t is the step that predicts token t. The last row follows the whole output, where EOS belongs."""
+
+    states: np.ndarray
+    eos_probability: np.ndarray
+    prefers_eos: np.ndarray
+
+
+@torch.no_grad()
+def trace(
+    model: Generator, sources: Sequence[Sequence[int]], outputs: Sequence[Sequence[int]]
+) -> list[Trace]:
+    order = sorted(range(len(sources)), key=lambda index: len(outputs[index]))
+    traces = {}
+    for first in range(0, len(order), ROWS):
+        batch = order[first : first + ROWS]
+        model.start(pad([sources[index] for index in batch]))
+        steps = []
+        for position in range(len(outputs[batch[-1]]) + 1):
+            tokens = [
+                outputs[i][position - 1] if position <= len(outputs[i]) else UNK for i in batch if position
+            ]
+            logits, states = model.step(torch.tensor(tokens or [BOS] * len(batch)))
+            steps.append((states, logits.softmax(-1)[:, EOS].clone(), logits.argmax(-1) == EOS))
+        parts = [torch.stack(part, 1).cpu().numpy() for part in zip(*steps, strict=True)]
+        for row, index in enumerate(batch):
+            traces[index] = Trace(*(part[row, : len(outputs[index]) + 1].copy() for part in parts))
+    return [traces[index] for index in range(len(sources))]

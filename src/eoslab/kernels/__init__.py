@@ -1,0 +1,1 @@
+"""Numba kernels behind the fused CPU models. They allocate nothing and check no bounds."""

@@ -1,0 +1,72 @@
+"""The recurrence of one LSTM layer over a packed batch, so that padding costs nothing.
+
+Sequences are sorted longest first, and step t owns rows `starts[t]:starts[t + 1]` of every buffer.
+`saved` (4, rows, H) holds each row's state before the step, cell before it, tanh of the cell after it and
+state after it. `state` (2, batch, H) holds each sequence's latest state and cell.
+"""
+
+import numpy as np
+
+from eoslab.kernels.cell import cell_backward, cell_forward
+from eoslab.kernels.jit import kernel
+from eoslab.kernels.matmul import LANES, add_dots, add_product
+
+
+@kernel("void(f4[:, ::1], i8[::1], f4[:, ::1], f4[:, :, ::1], f4[:, :, ::1])")
+def forward(
+    weights: np.ndarray, starts: np.ndarray, gates: np.ndarray, saved: np.ndarray, state: np.ndarray
+) -> None:
+    """Run the steps in `starts`. `weights` is (H, 4H); `gates` (rows, 4H) arrives with the inputs' share."""
+    for t in range(len(starts) - 1):
+        first, end = starts[t], starts[t + 1]
+        add_product(gates[first:end], state[0], weights)
+        for row in range(first, end):
+            h, c = state[0, row - first], state[1, row - first]
+            for unit in range(len(h)):
+                saved[0, row, unit], saved[1, row, unit] = h[unit], c[unit]
+            cell_forward(gates[row], saved[1, row], c, saved[2, row], h)
+            for unit in range(len(h)):
+                saved[3, row, unit] = h[unit]
+
+
+def lines(matrix: np.ndarray) -> np.ndarray:
+    """A view of `matrix` (M, 16K) as (K, M, 16)."""
+    return matrix.reshape(len(matrix), -1, LANES).swapaxes(0, 1)
+
+
+@kernel("void(f4[:, :, :], f4[:, :, :], i8[::1], f4[:, ::1], f4[:, :, ::1], f4[:, ::1], f4[:, :, ::1])")
+def backward(
+    weight_lines: np.ndarray,
+    gate_lines: np.ndarray,
+    starts: np.ndarray,
+    gates: np.ndarray,
+    saved: np.ndarray,
+    d_outputs: np.ndarray,
+    d_state: np.ndarray,
+) -> None:
+    """Replace `gates` with their gradients, and the last state's gradient with the first's."""
+    for t in range(len(starts) - 2, -1, -1):
+        first, end = starts[t], starts[t + 1]
+        for row in range(first, end):
+            dh, dc = d_state[0, row - first], d_state[1, row - first]
+            for unit in range(len(dh)):
+                dh[unit] += d_outputs[row, unit]
+            cell_backward(gates[row], saved[1, row], saved[2, row], dh, dc)
+            for unit in range(len(dh)):
+                dh[unit] = 0
+        add_dots(d_state[0], gate_lines[:, first:end], weight_lines)
+
+
+@kernel("void(f4[:, ::1], f4[:, ::1], f4[:, ::1])")
+def project(gates: np.ndarray, inputs: np.ndarray, weights: np.ndarray) -> None:
+    """gates += inputs @ weights, for a step's few rows."""
+    add_product(gates, inputs, weights)
+
+
+@kernel("void(f4[:, ::1], i8[::1], f4[:, ::1])")
+def scatter(table: np.ndarray, tokens: np.ndarray, rows: np.ndarray) -> None:
+    """table[tokens] += rows, with repeated tokens summed."""
+    for row in range(len(tokens)):
+        entry = table[tokens[row]]
+        for unit in range(len(entry)):
+            entry[unit] += rows[row, unit]

@@ -1,0 +1,1 @@
+"""The networks, each with the code for one training step."""

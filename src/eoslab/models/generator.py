@@ -1,0 +1,19 @@
+"""What search and state analysis ask of a trained sequence-to-sequence model."""
+
+from typing import Protocol
+
+import numpy as np
+from torch import Tensor
+
+
+class Generator(Protocol):
+    """Decodes one batch at a time, a token at a time."""
+
+    def start(self, sources: np.ndarray) -> None:
+        """Encode padded `sources` (B, S)."""
+
+    def step(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """Read `tokens` (B); return the next token's logits (B, V) and the states (B, H) that gave them."""
+
+    def select(self, rows: Tensor) -> None:
+        """Go on with these rows, in this order; they may repeat."""

@@ -1,0 +1,33 @@
+"""What the training loop asks of a model."""
+
+from typing import NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from eoslab.files import Arrays
+
+Batch = TypeVar("Batch")
+
+
+class Pairs(NamedTuple):
+    """A batch of padded token ids. `targets` holds just what the loss predicts, so no start token."""
+
+    sources: np.ndarray
+    targets: np.ndarray
+
+
+class Learner(Protocol[Batch]):
+    """A model with its optimiser. Losses are summed over tokens, and come with the number of tokens."""
+
+    def step(self, batches: list[Batch], number: int, rate: float) -> tuple[float, int]:
+        """Take step `number`, counted from 0. Its randomness depends on that number and the seed alone."""
+
+    def loss(self, batch: Batch) -> tuple[float, int]: ...
+
+    def weights(self) -> Arrays:
+        """A copy of the weights, under PyTorch's names."""
+
+    def state(self) -> Arrays:
+        """All that `restore` needs to go on exactly."""
+
+    def restore(self, state: Arrays) -> None: ...

@@ -1,0 +1,1 @@
+"""The OpenNMT-py back end: the only package that imports `onmt`."""

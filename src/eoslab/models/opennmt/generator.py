@@ -1,0 +1,44 @@
+"""Steps an OpenNMT model's decoder."""
+
+from typing import Any
+
+import numpy as np
+from torch import Tensor
+
+from eoslab.files import Arrays
+from eoslab.models.opennmt.model import as_input, build
+from eoslab.models.torch_learner import load_arrays
+from eoslab.specs import OpenNmtRnn, Transformer
+
+
+class OpenNmtGenerator:
+    def __init__(self, model: Any, device: str) -> None:
+        self.model, self.device = model.to(device).eval(), device
+        self._alibis = [part.alibi for part in model.decoder.modules() if hasattr(part, "alibi")]
+
+    def start(self, sources: np.ndarray) -> None:
+        tokens, lengths = as_input(sources, self.device)
+        self._memory, last, self._lengths = self.model.encoder(tokens, lengths)
+        self.model.decoder.init_state(tokens, self._memory, last)
+        self._position = 0
+
+    def step(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        for alibi in self._alibis:
+            alibi.bias = None  # OpenNMT would reuse the first row of a cached bias for any later position
+        inputs = tokens.to(self.device)[:, None, None]
+        states, _ = self.model.decoder(inputs, self._memory, src_len=self._lengths, step=self._position)
+        self._position += 1
+        return self.model.generator(states[:, 0]), states[:, 0]
+
+    def select(self, rows: Tensor) -> None:
+        rows = rows.to(self.device)
+        self._memory, self._lengths = self._memory[rows], self._lengths[rows]
+        self.model.decoder.map_state(lambda state, axis: state.index_select(axis, rows))
+
+
+def load(
+    spec: OpenNmtRnn | Transformer, sizes: tuple[int, int], weights: Arrays, device: str
+) -> OpenNmtGenerator:
+    model, _ = build(spec, sizes)
+    load_arrays(model, weights)
+    return OpenNmtGenerator(model, device)

@@ -1,0 +1,35 @@
+"""One training step of an OpenNMT model, with OpenNMT's loss."""
+
+import numpy as np
+import torch
+
+from eoslab.data.vocabulary import BOS
+from eoslab.models.learner import Pairs
+from eoslab.models.opennmt.model import as_input, build
+from eoslab.models.torch_learner import TorchLearner
+from eoslab.specs import OpenNmt, OpenNmtRnn, Seq2SeqRun, Transformer
+
+
+class Learner(TorchLearner[Pairs]):
+    """Stands in for `onmt.Trainer`, which takes one token off every target's count for its EOS.
+
+    That would weigh -EOS batches differently, and divide by zero for a batch of one-token targets.
+    """
+
+    training: OpenNmt
+
+    def __init__(self, run: Seq2SeqRun, sizes: tuple[int, int], longest: int, device: str = "cpu") -> None:
+        assert isinstance(run.model, OpenNmtRnn | Transformer)
+        torch.manual_seed(run.seed)
+        model, self.compute_loss = build(run.model, sizes)
+        super().__init__(run.model, model, run.seed, device)
+
+    def objective(self, batch: Pairs) -> tuple[torch.Tensor, float, int]:
+        sources, lengths = as_input(batch.sources, self.device)
+        targets, _ = as_input(np.insert(batch.targets, 0, BOS, axis=1), self.device)
+        states, attention = self.model(sources, targets, lengths)
+        loss, statistics = self.compute_loss({"tgt": targets, "srclen": lengths}, states, attention)
+        return loss, statistics.loss, statistics.n_words
+
+    def divisor(self, batches: list[Pairs], tokens: int) -> int:
+        return tokens if self.training.normalization == "tokens" else sum(len(b.targets) for b in batches)

@@ -1,0 +1,84 @@
+"""Builds OpenNMT-py's own models from a spec."""
+
+import warnings
+from argparse import Namespace
+from typing import Any
+
+import numpy as np
+import pyonmttok
+import torch
+
+from eoslab.data.vocabulary import PAD, SPECIALS
+from eoslab.models.opennmt.install import provide
+from eoslab.specs import OpenNmtRnn, Transformer
+
+provide()
+warnings.filterwarnings("ignore", category=FutureWarning, module="onmt")
+
+from onmt.model_builder import build_model  # noqa: E402
+from onmt.opts import train_opts  # noqa: E402
+from onmt.utils.loss import LossCompute  # noqa: E402
+from onmt.utils.parse import ArgumentParser  # noqa: E402
+
+
+def _flags(spec: OpenNmtRnn | Transformer) -> dict[str, object]:
+    shared = {
+        "layers": spec.layers,
+        "hidden_size": spec.hidden,
+        "dropout": spec.dropout,
+        "label_smoothing": spec.label_smoothing,
+    }
+    if isinstance(spec, OpenNmtRnn):
+        return shared | {"word_vec_size": spec.embedding, "rnn_type": spec.cell.upper()}
+    relative = {"relative": spec.relative_clip, "rotary": -1, "alibi": -2}
+    return shared | {
+        "encoder_type": "transformer",
+        "decoder_type": "transformer",
+        "word_vec_size": spec.hidden,
+        "heads": spec.heads,
+        "transformer_ff": spec.feed_forward,
+        "attention_dropout": spec.dropout,
+        "position_encoding": spec.positions == "sinusoidal",
+        "max_relative_positions": relative.get(spec.positions, 0),
+        "param_init": 0,
+        "param_init_glorot": True,
+        # As in OpenNMT-py 1.1.1, which the paper used.
+        "self_attn_type": "scaled-dot",
+        "add_qkvbias": True,
+        "add_ffnbias": True,
+    }
+
+
+def options(flags: dict[str, object]) -> Namespace:
+    """Parse `flags` strictly: OpenNMT's own entry points ignore an option that they do not know."""
+    parser = ArgumentParser(allow_abbrev=False)
+    train_opts(parser)
+    words = ["--data", "{}", "--src_vocab", "unused"]
+    for name, value in flags.items():
+        if value is not False:
+            words += [f"--{name}"] if value is True else [f"--{name}={value}"]
+    parsed, unknown = parser.parse_known_args(words)
+    if unknown:
+        raise ValueError(f"OpenNMT does not know {unknown}")
+    ArgumentParser.update_model_opts(parsed)
+    ArgumentParser.validate_model_opts(parsed)
+    return parsed
+
+
+def vocabularies(sizes: tuple[int, int]) -> dict[str, Any]:
+    """OpenNMT is shown ids, never text, so it has nothing to filter or misread."""
+    names = [[*SPECIALS, *map(str, range(len(SPECIALS), size))] for size in sizes]
+    return dict(zip(("src", "tgt"), map(pyonmttok.build_vocab_from_tokens, names), strict=True))
+
+
+def build(spec: OpenNmtRnn | Transformer, sizes: tuple[int, int]) -> tuple[Any, Any]:
+    """A newly initialised model, and its loss."""
+    parsed, vocabs = options(_flags(spec)), vocabularies(sizes)
+    model = build_model(parsed, parsed, vocabs, None, -1)
+    return model, LossCompute.from_opts(parsed, model, vocabs["tgt"])
+
+
+def as_input(ids: np.ndarray, device: str) -> tuple[torch.Tensor, torch.Tensor]:
+    """Padded `ids` (B, T) as OpenNMT takes them: (B, T, 1), and their lengths."""
+    tensor = torch.tensor(ids, device=device)
+    return tensor[..., None], (tensor != PAD).sum(1)

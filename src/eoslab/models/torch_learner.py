@@ -1,0 +1,84 @@
+"""The part that the autograd models share, OpenNMT's included: the optimiser and its state."""
+
+from typing import Generic, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from eoslab.files import Arrays
+from eoslab.specs import Training
+
+Batch = TypeVar("Batch")
+
+
+def to_arrays(module: nn.Module) -> Arrays:
+    return {name: tensor.cpu().numpy().copy() for name, tensor in module.state_dict().items()}
+
+
+def load_arrays(module: nn.Module, arrays: Arrays) -> None:
+    # Called on the base class because OpenNMT's models override it to take their own checkpoints.
+    nn.Module.load_state_dict(module, {name: torch.tensor(array) for name, array in arrays.items()})
+
+
+class TorchLearner(Generic[Batch]):
+    """Subclasses supply `objective`. `helper` is a module that is trained but not kept."""
+
+    def __init__(
+        self, training: Training, model: nn.Module, seed: int, device: str, helper: nn.Module | None = None
+    ) -> None:
+        self.training, self.model, self.seed, self.device = training, model, seed, device
+        self.modules = nn.ModuleList([model] if helper is None else [model, helper]).to(device)
+        self.parameters = [weight for weight in self.modules.parameters() if weight.requires_grad]
+        self.optimizer: torch.optim.Optimizer = (
+            torch.optim.Adam(self.parameters, betas=(0.9, training.beta2), eps=training.epsilon, fused=True)
+            if training.optimizer == "adam"
+            else torch.optim.SGD(self.parameters)
+        )
+        torch.set_flush_denormal(True)
+
+    def objective(self, batch: Batch) -> tuple[Tensor, float, int]:
+        """What to minimise, summed; the summed loss to report; and the number of tokens."""
+        raise NotImplementedError
+
+    def divisor(self, batches: list[Batch], tokens: int) -> int:
+        return max(tokens, 1)
+
+    def step(self, batches: list[Batch], number: int, rate: float) -> tuple[float, int]:
+        seed = int(np.random.SeedSequence([self.seed, number]).generate_state(1)[0])
+        (torch.default_generator if self.device == "cpu" else torch).manual_seed(seed)
+        if not self.modules.training:
+            self.modules.train()
+        self.optimizer.zero_grad()
+        objectives, losses, tokens = zip(*map(self.objective, batches), strict=True)
+        (torch.stack(objectives).sum() / self.divisor(batches, sum(tokens))).backward()
+        if self.training.clip:
+            nn.utils.clip_grad_norm_(self.parameters, self.training.clip)
+        self.optimizer.param_groups[0]["lr"] = rate
+        self.optimizer.step()
+        return sum(losses), sum(tokens)
+
+    @torch.no_grad()
+    def loss(self, batch: Batch) -> tuple[float, int]:
+        self.modules.eval()
+        return self.objective(batch)[1:]
+
+    def weights(self) -> Arrays:
+        return to_arrays(self.model)
+
+    def state(self) -> Arrays:
+        moments = self.optimizer.state_dict()["state"]
+        return to_arrays(self.modules) | {
+            f"optimizer/{index}/{name}": tensor.cpu().numpy()
+            for index, tensors in moments.items()
+            for name, tensor in tensors.items()
+        }
+
+    def restore(self, state: Arrays) -> None:
+        load_arrays(self.modules, {name: array for name, array in state.items() if "/" not in name})
+        saved = self.optimizer.state_dict()
+        for key, array in state.items():
+            if "/" in key:
+                _, index, name = key.split("/")
+                saved["state"].setdefault(int(index), {})[name] = torch.tensor(array)
+        self.optimizer.load_state_dict(saved)

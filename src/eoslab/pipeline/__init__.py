@@ -1,0 +1,1 @@
+"""The stages as a graph of content-addressed jobs, for Snakemake to schedule."""

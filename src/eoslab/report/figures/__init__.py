@@ -1,0 +1,1 @@
+"""One function a figure; `build.FIGURES` lists them."""

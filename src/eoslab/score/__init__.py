@@ -1,0 +1,1 @@
+"""Stage 5: metrics, from saved outputs and weights."""

@@ -1,0 +1,121 @@
+"""BLEU and its length oracle. The numbers are sacreBLEU's; only the oracle's counting is incremental."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from functools import lru_cache
+
+import numpy as np
+from sacrebleu import BLEU
+
+from eoslab.data.tokenizers import prefixes
+from eoslab.specs import Tokenizer
+
+ORDER = 4
+_BLEU = BLEU(force=True)
+
+
+@lru_cache(maxsize=2**18)
+def _pieces(word: str) -> list[str]:
+    # sacreBLEU's 13a rules never look across a space, so they can be applied a word at a time.
+    return _BLEU.tokenizer(word).split()
+
+
+def _tokens(text: str) -> list[str]:
+    return [piece for word in text.split() for piece in _pieces(word)]
+
+
+class Matcher:
+    """Clipped n-gram matches against one reference, kept for every prefix of the last hypothesis."""
+
+    def __init__(self, reference: str) -> None:
+        words = _tokens(reference)
+        self.reference_length = len(words)
+        self._unused = Counter(
+            gram for n in range(1, ORDER + 1) for gram in zip(*(words[i:] for i in range(n)), strict=False)
+        )
+        self._words: list[str] = []
+        self._used: list[list[tuple[str, ...]]] = []  # the n-grams that each word matched
+        self._matches = [0] * ORDER
+
+    def statistics(self, hypothesis: str) -> list[int]:
+        """Both lengths, then matches and totals by order. Only words that differ from last time cost time."""
+        new, words, unused, matches = _tokens(hypothesis), self._words, self._unused, self._matches
+        while new[: len(words)] != words:
+            words.pop()
+            for gram in self._used.pop():
+                unused[gram] += 1
+                matches[len(gram) - 1] -= 1
+        for word in new[len(words) :]:
+            words.append(word)
+            self._used.append(used := [])
+            for n in range(min(ORDER, len(words))):
+                gram = tuple(words[-n - 1 :])
+                left = unused.get(gram)
+                if left is None:
+                    break  # nor does the reference have any longer n-gram that ends here
+                if left:
+                    unused[gram] = left - 1
+                    matches[n] += 1
+                    used.append(gram)
+        size = len(new)
+        return [
+            size,
+            self.reference_length,
+            *matches,
+            size,
+            max(size - 1, 0),
+            max(size - 2, 0),
+            max(size - 3, 0),
+        ]
+
+
+def sentence_bleu(statistics: Sequence[int]) -> float:
+    """sacreBLEU's sentence score: exponential smoothing and effective order, in the same arithmetic."""
+    length, reference_length = statistics[:2]
+    if not statistics[2]:
+        return 0.0
+    logs, smoothing = [], 1.0
+    for n in range(min(ORDER, length)):
+        matches = statistics[2 + n]
+        smoothing *= 1 if matches else 2
+        logs.append(
+            math.log(100.0 * matches / (length - n) if matches else 100.0 / (smoothing * (length - n)))
+        )
+    brevity = math.exp(1 - reference_length / length) if length < reference_length else 1.0
+    return brevity * math.exp(sum(logs) / len(logs))
+
+
+def oracle(
+    tokens: Sequence[str], reference: str, gold_length: int, window: int, tokenizer: Tokenizer
+) -> tuple[int, list[int]]:
+    """The length and statistics of the best prefix within `window` tokens of the gold length.
+
+    Ties go to the length nearest gold, then to the shorter. An output that ends before the window is kept whole.
+    """
+    longest = min(gold_length + window, len(tokens))
+    lengths = range(min(max(gold_length - window, 1), longest), longest + 1)
+    found = map(Matcher(reference).statistics, prefixes(tokenizer, tokens[:longest], lengths))
+    return max(
+        zip(lengths, found, strict=True),
+        key=lambda option: (sentence_bleu(option[1]), -abs(option[0] - gold_length), -option[0]),
+    )
+
+
+def corpus_bleu(statistics: np.ndarray) -> float:
+    """The score of sentences' `statistics` (N, 10)."""
+    length, reference_length, *counts = statistics.sum(axis=0).tolist()
+    return BLEU.compute_bleu(counts[:ORDER], counts[ORDER:], length, reference_length, "exp").score
+
+
+def resampled(statistics: np.ndarray, samples: int = 1000) -> list[float]:
+    """Bootstrap scores. Every system on a test set gets the same draws, so differences are paired."""
+    rng, size, exact = np.random.default_rng(0), len(statistics), statistics.astype(float)
+    counts = (np.bincount(rng.integers(size, size=size), minlength=size) for _ in range(samples))
+    return [round(corpus_bleu((count @ exact)[None].astype(int)), 2) for count in counts]
+
+
+def signature() -> str:
+    bleu = BLEU()
+    bleu.corpus_score(["a"], [["a"]])
+    return str(bleu.get_signature())

@@ -1,0 +1,29 @@
+"""Kinds of error in outputs that should match exactly."""
+
+import re
+from collections.abc import Sequence
+
+KINDS = ("stopped_early", "ran_on", "repeated", "unrelated", "misplaced")
+_LONG_TEMPLATE = re.compile(r"(walk|run|jump|look) around (left|right) thrice")
+
+
+def has_long_template(command: str) -> bool:
+    """Whether a SCAN command holds the 24-action clause that no training command has at cutoffs below 24."""
+    return bool(_LONG_TEMPLATE.search(command))
+
+
+def first_difference(output: Sequence[str], gold: Sequence[str]) -> int:
+    same = [ours == theirs for ours, theirs in zip(output, gold, strict=False)]
+    return [*same, False].index(False)
+
+
+def error_kind(output: Sequence[str], gold: Sequence[str]) -> str | None:
+    """Named for the first place where `output` departs from `gold`; None if it never does."""
+    at = first_difference(output, gold)
+    if at == len(output):
+        return "stopped_early" if at < len(gold) else None
+    if at == len(gold):
+        return "ran_on"
+    if at and output[at] == output[at - 1]:
+        return "repeated"
+    return "misplaced" if output[at] in gold else "unrelated"

@@ -1,0 +1,1 @@
+"""Stage 3: one resumable training loop for every model."""

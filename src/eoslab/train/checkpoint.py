@@ -1,0 +1,68 @@
+"""Saves a run's place at intervals and when it is told to stop."""
+
+import os
+import signal
+import time
+from pathlib import Path
+from types import FrameType
+from typing import Any, Self
+
+from eoslab.errors import EoslabError
+from eoslab.files import Arrays, read_arrays, write_arrays
+from eoslab.models.learner import Learner
+
+FILE = "checkpoint.safetensors"
+
+
+class Checkpoint:
+    """Snakemake deletes a failed job's outputs, so the file is deliberately not one of them."""
+
+    def __init__(self, folder: Path, learner: Learner[Any]) -> None:
+        self._path, self._learner = folder / FILE, learner
+        self._interval = float(os.environ.get("EOSLAB_CHECKPOINT_SECONDS", 120))
+        self._saved_at, self._started = time.monotonic(), time.process_time()
+        self._earlier: dict[str, Any] = {"resumed_at": [], "core_seconds": 0.0}
+        self._stopping = False
+
+    def __enter__(self) -> Self:
+        self._handlers = {kind: signal.signal(kind, self._stop) for kind in (signal.SIGTERM, signal.SIGINT)}
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        for kind, handler in self._handlers.items():
+            signal.signal(kind, handler)
+
+    def _stop(self, kind: int, frame: FrameType | None) -> None:
+        self._stopping = True  # acted on between steps, when the state is whole
+
+    def resume(self) -> tuple[dict[str, Any] | None, Arrays]:
+        """Restore the learner, and return the saved place and best weights, if there are any."""
+        if not self._path.exists():
+            print("training from the start", flush=True)
+            return None, {}
+        arrays, notes = read_arrays(self._path)
+        self._learner.restore(_part(arrays, "state:"))
+        self._earlier = notes["history"]
+        self._earlier["resumed_at"].append(notes["place"]["step"])
+        print(f"resumed at step {notes['place']['step']}", flush=True)
+        return notes["place"], _part(arrays, "best:")
+
+    def due(self) -> bool:
+        return self._stopping or time.monotonic() - self._saved_at >= self._interval
+
+    def save(self, place: dict[str, Any], best: Arrays) -> None:
+        arrays = {f"state:{name}": array for name, array in self._learner.state().items()}
+        arrays |= {f"best:{name}": array for name, array in best.items()}
+        write_arrays(self._path, arrays, {"place": place, "history": self.history()})
+        self._saved_at = time.monotonic()
+        if self._stopping:
+            raise EoslabError(f"Told to stop. The next attempt resumes at step {place['step']}.")
+
+    def history(self) -> dict[str, Any]:
+        """The steps at which the run was resumed, and its cost over all attempts."""
+        seconds = self._earlier["core_seconds"] + time.process_time() - self._started
+        return self._earlier | {"core_seconds": round(seconds, 2)}
+
+
+def _part(arrays: Arrays, prefix: str) -> Arrays:
+    return {name.removeprefix(prefix): array for name, array in arrays.items() if name.startswith(prefix)}

@@ -1,0 +1,21 @@
+"""Learning rates that follow from the step alone. The `plateau` schedule is the training loop's."""
+
+import math
+
+from eoslab.specs import Training
+
+
+def rate_at(training: Training, step: int, width: int) -> float:
+    """The rate for step `step`, counted from 1, of a model `width` units wide."""
+    peak, steps = training.rate, training.steps or 1
+    match training.schedule:
+        case "noam":
+            return peak * width**-0.5 * min(step**-0.5, step * training.warmup**-1.5)
+        case "halving":  # OpenNMT's default at 100,000 steps: from half way, and every tenth after that
+            return peak * 0.5 ** max(0, 10 * step // steps - 4)
+        case "one_cycle":  # up from a 25th of the peak for 30% of the steps, then down to nothing
+            done = (step - 1) / steps
+            if done < 0.3:
+                return peak * (1 - 0.96 * (1 + math.cos(math.pi * done / 0.3)) / 2)
+            return peak * (1 + math.cos(math.pi * (done - 0.3) / 0.7)) / 2
+    return peak
