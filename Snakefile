@@ -1,4 +1,4 @@
-"""The EOS decision and length extrapolation. Settings are in config.yaml; the logic is in src/eoslab/."""
+# The EOS decision and length extrapolation. Settings are in config.yaml; the logic is in src/eoslab/.
 
 import sys
 from pathlib import Path

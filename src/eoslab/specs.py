@@ -23,6 +23,8 @@ Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 
+Column = Annotated[Count | str, Field(union_mode="left_to_right")]  # "2" is a number
+
 Condition = Literal["eos", "no_eos", "random_cutoff", "adversarial"]
 Stop = Literal["eos", "oracle", "fertility", "proportional", "probe"]
 Metric = Literal["exact_match", "bleu"]
@@ -155,7 +157,7 @@ class Layout(Spec):
     """How to read a corpus file; what is left unset is detected."""
 
     format: Format | None = None
-    columns: tuple[Count | str, Count | str] | None = None
+    columns: tuple[Column, Column] | None = None
     header: bool | None = None
     delimiter: Annotated[str, Field(min_length=1, max_length=1)] | None = None
     encoding: str | None = None

@@ -1,4 +1,4 @@
-"""From a corpus to its length splits. These go first, so that bad data stops a run at once."""
+# From a corpus to its length splits. These go first, so that bad data stops a run at once.
 
 job = study.making("results/data/downloads/{name}")
 
@@ -13,8 +13,8 @@ rule download_corpus:
         job.log,
     benchmark:
         job.benchmark
-    localrule: True
     priority: 2
+    localrule: True
     shell:
         JOB
 

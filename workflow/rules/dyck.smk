@@ -1,4 +1,4 @@
-"""Dyck-(k, m): sample, train, score."""
+# Dyck-(k, m): sample, train, score.
 
 job = study.making("results/data/dyck/{folder}/strings.safetensors")
 

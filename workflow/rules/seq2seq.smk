@@ -1,4 +1,4 @@
-"""SCAN, translation and users' data sets are one experiment on different corpora."""
+# SCAN, translation and users' data sets are one experiment on different corpora.
 
 job = study.making("results/runs/{experiment}/{folder}/run.json")
 

@@ -1,4 +1,4 @@
-"""From run records to what a reader sees, for this study and for the published record alike."""
+# From run records to what a reader sees, for this study and for the published record alike.
 
 for suffix, summary in (("", study.summary), ("_published", study.published)):
 

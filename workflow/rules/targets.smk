@@ -1,11 +1,11 @@
-"""What can be asked for by name. These rules run nothing themselves."""
+# What can be asked for by name. These rules run nothing themselves.
 
 
 rule all:
+    default_target: True
     """The whole study."""
     input:
         study.everything(),
-    default_target: True
 
 
 rule dyck:

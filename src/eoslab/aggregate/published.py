@@ -3,14 +3,14 @@
 from pathlib import Path
 from typing import Any
 
+from eoslab.aggregate.records import Record
 from eoslab.config.runs import Run
 from eoslab.errors import EoslabError
 from eoslab.files import read_json, write_json
-from eoslab.pipeline.job import slug
+from eoslab.slugs import slug
 from eoslab.specs import DyckRun, Seq2SeqRun
 
 FOLDER = Path("results/published/runs")
-Record = dict[str, Any]
 
 
 def file_of(label: dict[str, Any]) -> Path:

@@ -1,4 +1,4 @@
-"""Every config key. docs/config.md explains them; `scales/` supplies the defaults that depend on the scale."""
+"""Every config key. docs/config.md explains them; `scales/` has the defaults that vary by scale."""
 
 from typing import Annotated, Any, Literal, Self, TypeVar
 

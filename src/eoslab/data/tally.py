@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 @dataclass
 class Tally:
-    """`lines` is `pairs` plus all that are `dropped`. A quoted row counts once, however many lines it spans."""
+    """`lines` is `pairs` plus all that are `dropped`. A quoted row of several lines counts once."""
 
     lines: int = 0
     pairs: int = 0

@@ -22,7 +22,7 @@ def decode(
     fertility: Path | None = None,
     device: str = "cpu",
 ) -> None:
-    """Write `{stop: {domain: [output, ...]}}`. The oracle's outputs go `past_gold` tokens past the gold length."""
+    """Write `{stop: {domain: [output, ...]}}`. The oracle's run `past_gold` tokens too long."""
     trained, aids, progress = Trained(run, device), Aids(), Progress()
     # The stop rules' own models are kept with the run, so that its folder is all that `translate` needs.
     if fertility:

@@ -1,6 +1,5 @@
 """One call into the package, with all that Snakemake needs to schedule it."""
 
-import re
 from pathlib import Path
 from typing import Any
 
@@ -54,9 +53,3 @@ def code_of(task: str, *uses: str) -> str:
 
 def _file(output: str) -> Path:
     return _SAVED / f"{digest(output)}.json"
-
-
-def slug(name: str) -> str:
-    """`name` as part of a path that any shell, scheduler and file system takes."""
-    plain = re.sub(r"[^a-z0-9_-]+", "_", name.lower()).strip("_-")[:40]
-    return name if plain == name else f"{plain or 'x'}-{digest(name)[:4]}"

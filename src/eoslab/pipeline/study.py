@@ -6,7 +6,7 @@ never stale, whatever Snakemake remembers, and going back to earlier settings fi
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import Any
 
 from eoslab.config import corpora
@@ -14,7 +14,8 @@ from eoslab.config.load import load
 from eoslab.config.runs import Run, Task, expand
 from eoslab.models.engines import decoding_module, training_module
 from eoslab.pipeline import costs
-from eoslab.pipeline.job import Cost, Job, code_of, slug
+from eoslab.pipeline.job import Cost, Job, code_of
+from eoslab.slugs import slug
 from eoslab.specs import Analysis, Decoding, DyckRun, FertilityRun, Seq2SeqRun, Spec, Split, digest
 
 SCAN_TASKS = "results/data/scan/tasks.txt"
@@ -30,8 +31,14 @@ class Outputs:
     states: str | None = None
     fertility: str | None = None
 
+    def parts(self) -> dict[str, str]:
+        return {name: path for name, path in vars(self).items() if isinstance(path, str)}
+
     def paths(self) -> list[str]:
-        return [path for path in (self.trained, self.scores, self.states, self.fertility) if path]
+        return list(self.parts().values())
+
+    def finished(self) -> bool:
+        return all(Path(path).exists() for path in self.paths())
 
 
 class Study:

@@ -62,8 +62,7 @@ def of_study(study: Study) -> Summary:
     folder, runs = f"results/{study.config.scale}", []
     inputs: list[str] = []
     for outputs in study.runs:
-        parts = {name: getattr(outputs, name) for name in ("trained", "scores", "states", "fertility")}
-        parts = {name: path for name, path in parts.items() if path}
+        parts = outputs.parts()
         if study.config.partial:
             parts = {name: path for name, path in parts.items() if Path(path).exists()}
         runs.append({"label": outputs.run.label(), "parts": parts})

@@ -91,7 +91,7 @@ def oracle(
 ) -> tuple[int, list[int]]:
     """The length and statistics of the best prefix within `window` tokens of the gold length.
 
-    Ties go to the length nearest gold, then to the shorter. An output that ends before the window is kept whole.
+    Ties go to the length nearest gold, then to the shorter. An output too short for the window stays whole.
     """
     longest = min(gold_length + window, len(tokens))
     lengths = range(min(max(gold_length - window, 1), longest), longest + 1)

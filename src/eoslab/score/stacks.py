@@ -33,7 +33,7 @@ def stack_names(string: np.ndarray, types: int) -> list[str]:
 
 
 def closing_counts(probabilities: np.ndarray, stack: Stacks, types: int) -> np.ndarray:
-    """Right answers and questions (2, T + 1) by distance. `probabilities` (V, B, T) are of the next symbol."""
+    """Right answers and questions (2, T + 1) by distance. `probabilities` (V, B, T) look one step on."""
     asked, closers = stack.height > 0, probabilities[types : 2 * types]
     matching = np.take_along_axis(closers, stack.top[None], axis=0)[0]
     right, size = asked & (matching > 0.8 * closers.sum(axis=0)), asked.shape[1] + 1

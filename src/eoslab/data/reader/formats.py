@@ -5,6 +5,7 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 
@@ -110,10 +111,8 @@ def _delimiter(path: Path, head: list[str], layout: Layout) -> str:
     fit = {}
     for delimiter in ",;\t|":
         rows: list[list[str]] = []
-        try:
+        with suppress(csv.Error):  # the rows before the fault still count, and reading reports it
             rows.extend(row for row in csv.reader(head, delimiter=delimiter, strict=True) if any(row))
-        except csv.Error:
-            pass  # the rows before the fault still count, and reading reports it
         headed = any(columns.by_name(row, layout.columns) for row in rows[:_TITLE_ROWS])
         fit[delimiter] = headed, max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
     best, second = sorted(fit, key=fit.__getitem__, reverse=True)[:2]
@@ -147,7 +146,7 @@ def _table(path: Path, rows: Iterator[Cells], layout: Layout) -> Iterator[Row]:
     filled = [(number, cells) for number, cells in head if sum(bool(cell.strip()) for cell in cells) > 1]
     if not filled and any("".join(cells).strip() for _, cells in head):
         raise EoslabError(
-            f"{path}, line 1: no row has two columns. Give the target file too, or set `format` or `delimiter`."
+            f"{path}, line 1: no row has two columns. Add a target file, or set `format` or `delimiter`."
         )
     width = max(Counter(len(cells) for _, cells in filled).most_common(1) or [(2, 0)])[0]
     header_line, named = _header(filled, width, layout)

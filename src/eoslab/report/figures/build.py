@@ -1,0 +1,41 @@
+"""Draws every figure that the records can support, as PNG and PDF, with its data as CSV."""
+
+from pathlib import Path
+
+from eoslab.aggregate.csv_files import write_csv
+from eoslab.aggregate.records import read_records
+from eoslab.files import atomic, write_json
+from eoslab.report.figures import curves, examples, states
+
+_COMMON = [curves.against_setting, curves.eos_probability, curves.training_curves]
+FIGURES = {
+    "dyck": [states.dyck_states, curves.against_distance, *_COMMON],
+    "seq2seq": [
+        examples.decoded_examples,
+        states.decoder_states,
+        curves.against_length,
+        *_COMMON,
+        curves.without_oracle,
+        curves.against_beam,
+    ],
+}
+
+
+def draw_all(output: Path, records: Path) -> None:
+    """`output` is a folder; its `index.json` lists the figures with their captions."""
+    everything, index = read_records(records), []
+    for experiment in dict.fromkeys(record["label"]["experiment"] for record in everything):
+        own = [record for record in everything if record["label"]["experiment"] == experiment]
+        for draw in FIGURES["dyck" if experiment == "dyck" else "seq2seq"]:
+            for canvas in draw(own):
+                with atomic(output / f"{canvas.name}.png") as path:
+                    canvas.figure.savefig(path, format="png", metadata={"Software": None})
+                canvas.figure.set_layout_engine("none")  # it is laid out now
+                with atomic(output / f"{canvas.name}.pdf") as path:
+                    canvas.figure.savefig(path, format="pdf", dpi=200, metadata={"CreationDate": None})
+                columns = list(dict.fromkeys(column for row in canvas.rows for column in row))
+                write_csv(output / f"{canvas.name}.csv", columns, canvas.rows)
+                index.append(
+                    {"experiment": experiment} | {k: getattr(canvas, k) for k in ("name", "title", "caption")}
+                )
+    write_json(output / "index.json", index)

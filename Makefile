@@ -1,0 +1,36 @@
+PYTHON ?= $(shell for p in python3.11 python3; do $$p -c '' 2>/dev/null && echo $$p && break; done)
+CORES ?= all
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: run test setup lint bench lock
+
+run: $(READY)  ## The default study. More of Snakemake's arguments go in ARGS.
+	$(BIN)/eoslab run --cores $(CORES) --quiet rules host $(ARGS)
+
+test: $(READY)
+	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+
+setup: $(READY)
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/snakefmt --check Snakefile workflow
+
+bench: $(READY)
+	$(BIN)/python benchmarks/speed.py results/bench.json
+
+lock:  ## Pin what pyproject.toml resolves to today.
+	$(PYTHON) -m venv --clear .venv
+	$(BIN)/pip install --editable '.[dev]'
+	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > envs/requirements.txt
+
+$(READY): pyproject.toml envs/requirements.txt envs/opennmt.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "eoslab needs Python 3.11: make PYTHON=...")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement envs/requirements.txt
+	$(BIN)/pip install --quiet --no-deps --editable .
+	$(BIN)/python -m eoslab.models.opennmt.install
+	touch $@

@@ -1,0 +1,171 @@
+"""Times each fast path against what a competent user would write: `make bench`.
+
+Baseline and ours take turns on one core, on the same ready-made batches, and the medians are compared.
+"""
+
+import os
+
+os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"))
+
+import json
+import random
+import sys
+import time
+from collections.abc import Callable
+from itertools import count
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from sacrebleu import BLEU
+from torch.nn.functional import cross_entropy
+
+from eoslab import provenance
+from eoslab.config.load import load
+from eoslab.config.runs import expand
+from eoslab.data import dyck, scan, synthetic
+from eoslab.data.examples import Example
+from eoslab.data.vocabulary import Vocabulary
+from eoslab.files import write_text
+from eoslab.models import dyck_fused, dyck_torch, rnn, rnn_fused
+from eoslab.score import bleu
+from eoslab.specs import DyckRun, Seq2SeqRun, Tokenizer
+from eoslab.train.dyck import apply_condition, initial_weights
+from eoslab.train.seq2seq import Encoded
+
+ROUNDS = 9
+
+
+class Case(NamedTuple):
+    baseline: Callable[[], object]
+    ours: Callable[[], object]
+    amount: int  # of `unit`s in a call
+    unit: str
+    flops: float = 0  # that a call needs, in the model's own matrix products
+
+
+def paper_run(experiment: str, **settings: object) -> DyckRun | Seq2SeqRun:
+    return expand(load({"scale": "paper", "experiments": [experiment], experiment: settings}))[0].spec
+
+
+def dyck_training(depth: int, steps: int) -> Case:
+    run, rng = paper_run("dyck", depths=[depth]), np.random.default_rng(0)
+    strings = dyck.sample(rng, steps * run.model.batch_size, 2, depth, run.data.train_lengths)
+    batches = np.split(apply_condition(strings, run), steps)
+    tensors = [torch.tensor(b[:, : (b != dyck.PAD).any(axis=0).sum()], dtype=torch.long) for b in batches]
+    model, fused = (
+        dyck_torch.LanguageModel(initial_weights(run)),
+        dyck_fused.Learner(run, initial_weights(run)),
+    )
+    optimizer, numbers = torch.optim.Adam(model.parameters(), run.model.rate, fused=True), count()
+
+    def baseline() -> None:
+        for batch in tensors:
+            optimizer.zero_grad()
+            logits = model.output(model(batch[:, :-1]))
+            cross_entropy(logits.flatten(0, 1), batch[:, 1:].flatten(), ignore_index=dyck.PAD).backward()
+            optimizer.step()
+
+    def ours() -> None:
+        for batch in batches:
+            fused.step([batch], next(numbers), run.model.rate)
+
+    tokens, hidden = int((strings != dyck.PAD).sum()), run.model.hidden
+    return Case(baseline, ours, tokens, "token", tokens * 6 * (4 * hidden + 5) * hidden)
+
+
+def scan_training(steps: int) -> Case:
+    run = paper_run("scan", cutoffs=[26], models=["lstm"])
+    examples = [Example(*pair, "") for pair in scan.pairs() if len(pair[1].split()) <= 26]
+    source, target = (Vocabulary.count((e[side].split() for e in examples), 99) for side in (0, 1))
+    encoded, rng = Encoded(examples, run, source, target), np.random.default_rng(0)
+    batches = [
+        encoded.batch(rows) for rows in rng.integers(len(examples), size=(steps, run.model.batch_size))
+    ]
+
+    def training(module: object) -> Callable[[], None]:
+        # Alternate batches feed back their predictions, so that both sides do so on exactly the same half.
+        learner, numbers = module.Learner(run, (len(source), len(target)), 26), count()
+        modes = [run.model.model_copy(update={"teacher_forcing": share}) for share in (0.0, 1.0)]
+
+        def train() -> None:
+            for index, batch in enumerate(batches):
+                learner.training = modes[index % 2]
+                learner.step([batch], next(numbers), run.model.rate)
+
+        return train
+
+    layer_tokens = sum(2 * (batch.sources != 1).sum() + (batch.targets != 1).sum() for batch in batches)
+    return Case(
+        training(rnn), training(rnn_fused), steps, "step", int(layer_tokens) * 48 * run.model.hidden**2
+    )
+
+
+def oracle_bleu(size: int) -> Case:
+    """Synthetic references of 20 to 30 words, as in Europarl's long splits, and outputs with a third wrong."""
+    rng, sentence_bleu = random.Random(0), BLEU(effective_order=True)
+    references = [english for _, english in synthetic.pairs() if len(english.split()) >= 20][:size]
+    words = " ".join(references).split()
+
+    def fresh() -> list[list[str]]:  # new each round, or sacreBLEU's cache would have seen every prefix
+        noisy = (
+            [w if rng.random() < 0.67 else rng.choice(words) for w in text.split()] for text in references
+        )
+        return [output + rng.choices(words, k=7) for output in noisy]
+
+    rounds = [fresh() for _ in range(ROUNDS + 1)]
+    theirs, mine = iter(rounds), iter(rounds)
+
+    def baseline() -> None:
+        for output, reference in zip(next(theirs), references, strict=True):
+            lengths = range(len(output) - 14, len(output) + 1)
+            max(lengths, key=lambda n: sentence_bleu.sentence_score(" ".join(output[:n]), [reference]).score)
+
+    def ours() -> None:
+        for output, reference in zip(next(mine), references, strict=True):
+            bleu.oracle(output, reference, len(output) - 7, 7, whitespace)
+
+    whitespace = Tokenizer()
+    return Case(baseline, ours, size, "sentence")
+
+
+def seconds(call: Callable[[], object]) -> float:
+    start = time.perf_counter()
+    call()
+    return time.perf_counter() - start
+
+
+def measure(case: Case) -> dict[str, object]:
+    """The first round warms up. Beside each, a large BLAS product shows what the core can do just then."""
+    square = np.ones((1200, 1200), np.float32)
+    calls = case.baseline, case.ours, lambda: square @ square
+    rounds = [[seconds(call) for call in calls] for _ in range(ROUNDS + 1)][1:]
+    baseline, ours, blas = map(median, zip(*rounds, strict=True))
+    result = {"baseline": baseline / case.amount, "ours": ours / case.amount, "speedup": baseline / ours}
+    if case.flops:
+        result |= {"gflops": case.flops / ours / 1e9, "blas_gflops": 2 * len(square) ** 3 / blas / 1e9}
+    return result | {"unit": f"seconds a {case.unit}"}
+
+
+def main(output: Path) -> None:
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
+    cases = {
+        "dyck_train_m4": lambda: dyck_training(4, 150),
+        "dyck_train_m6": lambda: dyck_training(6, 30),
+        "dyck_train_m8": lambda: dyck_training(8, 8),
+        "scan_lstm_train": lambda: scan_training(20),
+        "oracle_bleu": lambda: oracle_bleu(200),
+    }
+    results = {}
+    for name, case in cases.items():
+        results[name] = measure(case())
+        print(f"{name:16} {results[name]['speedup']:5.1f}× the baseline", flush=True)
+    write_text(output, json.dumps(results, indent=2) + "\n")
+    print(f"Measured on {provenance.cpu()}, and written to {output}")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]))

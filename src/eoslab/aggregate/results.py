@@ -1,0 +1,99 @@
+"""`metrics.csv` as cells: a number's values over seeds, beside the paper's figure for it."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from eoslab.aggregate.csv_files import read_csv
+
+
+class Key(NamedTuple):
+    experiment: str
+    model: str
+    setting: str
+    condition: str
+    stop: str
+    domain: str
+    metric: str
+
+
+@dataclass(frozen=True)
+class Cell:
+    key: Key
+    values: dict[int, float] = field(default_factory=dict)  # by seed
+    median: float | None = None
+    expected: int = 0  # seeds that the study asks for
+    finished: int = 0
+    recipe: str = ""
+    data: str = ""
+    paper: float | None = None
+
+    def minus(self, other: "Cell") -> "Cell":
+        """The difference of the two medians, with the differences of the seeds that both have."""
+        values = {
+            seed: value - other.values[seed] for seed, value in self.values.items() if seed in other.values
+        }
+        return replace(
+            self,
+            key=self.key._replace(condition="delta"),
+            values=values,
+            median=_difference(self.median, other.median) if values else None,
+            finished=min(self.finished, other.finished),
+            paper=_difference(self.paper, other.paper),
+        )
+
+    @property
+    def basis(self) -> str:
+        """What a reader must know before citing the number."""
+        data = {"synthetic": "synthetic data", "dyck": "", "scan": ""}.get(self.data, self.data)
+        return ", ".join(filter(None, [self.recipe, data]))
+
+
+def _difference(first: float | None, second: float | None) -> float | None:
+    return None if first is None or second is None else round(first - second, 12)
+
+
+def _key(row: dict[str, str]) -> Key:
+    return Key(*(row[column] for column in Key._fields))
+
+
+class Results:
+    def __init__(self, folder: Path, paper_grid: bool = False) -> None:
+        """With `paper_grid`, tables have a place for each of the paper's cells, run or not."""
+        # The figures of Newman, Hewitt, Liang and Manning (2020), Tables 2, 3, 4, 6, 7 and 8.
+        self.paper = {
+            _key(row): float(row["value"]) for row in read_csv(Path(__file__).with_name("reported.csv"))
+        }
+        self.runs = read_csv(folder / "runs.csv")
+        self.values: dict[Key, dict[int, float]] = defaultdict(dict)
+        for row in read_csv(folder / "metrics.csv"):
+            self.values[_key(row)][int(row["seed"])] = float(row["value"])
+        self._runs: dict[tuple[str, ...], list[dict[str, str]]] = defaultdict(list)
+        for run in self.runs:
+            self._runs[run["experiment"], run["model"], run["setting"], run["condition"]].append(run)
+        self._planned = [*self._runs, *(key[:4] for key in self.paper if paper_grid)]
+
+    def cell(self, key: Key) -> Cell:
+        values, runs = self.values.get(key, {}), self._runs.get(key[:4], [])
+        recipe, data = ("/".join(sorted({run[column] for run in runs})) for column in ("recipe", "data"))
+        finished = sum(run["status"] == "finished" for run in runs)
+        middle = median(values.values()) if values else None
+        return Cell(key, values, middle, len(runs), finished, recipe, data, self.paper.get(key))
+
+    def experiments(self) -> list[str]:
+        return list(dict.fromkeys(planned[0] for planned in self._planned))
+
+    def settings(self, experiment: str) -> list[tuple[str, str]]:
+        """The experiment's models, each with its settings in order."""
+        found = {(model, setting) for name, model, setting, _ in self._planned if name == experiment}
+        return sorted(found, key=lambda pair: (pair[0], float(pair[1] or "inf")))
+
+    def conditions(self, experiment: str) -> list[str]:
+        found = {condition for name, _, _, condition in self._planned if name == experiment}
+        return [name for name in ("eos", "no_eos", "random_cutoff", "adversarial") if name in found]
+
+    def task_metric(self, experiment: str) -> str:
+        scored_by_bleu = any(key.experiment == experiment and key.metric == "bleu" for key in self.values)
+        return "bleu" if scored_by_bleu or experiment == "translation" else "exact_match"

@@ -1,0 +1,185 @@
+"""The `eoslab` command. Each subcommand imports what it needs, so that `--help` is instant."""
+
+import json
+import os
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, cast, get_args
+
+import typer
+from typer import Argument, Option
+
+from eoslab import __version__, specs
+from eoslab.errors import EoslabError
+from eoslab.files import bundled
+
+if TYPE_CHECKING:
+    from eoslab.pipeline.study import Study
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True}
+Metric: Any = StrEnum("Metric", get_args(specs.Metric))  # type: ignore[misc]
+Stop: Any = StrEnum("Stop", get_args(specs.Stop))  # type: ignore[misc]
+Format: Any = StrEnum("Format", get_args(specs.Format))  # type: ignore[misc]
+Encoding = Annotated[str | None, Option(help="Such as cp1251. UTF-8, UTF-16 and Windows-1252 are detected.")]
+
+
+@app.callback(invoke_without_command=True)
+def about(version: Annotated[bool, Option("--version", help="Show the version.")] = False) -> None:
+    """Does predicting EOS hurt a model on sequences longer than those it was trained on?"""
+    if version:
+        print(__version__)
+
+
+@app.command(context_settings=PASS_THROUGH)
+def run(context: typer.Context) -> None:
+    """Run the study in the current folder, with its config.yaml if it has one.
+
+    Arguments go to Snakemake: eoslab run --cores 4 --config scale=smoke. All cores are used unless you say
+    otherwise, and `--profile slurm` names the packaged SLURM profile.
+    """
+    words = list(context.args)
+    if (
+        "--profile" in words[:-1]
+        and words[at := words.index("--profile") + 1] == "slurm"
+        and not Path("slurm").exists()
+    ):
+        words[at] = str(bundled("workflow/profiles/slurm"))
+    if not any(word.startswith(("-c", "--cores", "-j", "--jobs", "--profile")) for word in words):
+        words = ["--cores=all", *words]
+    snakemake = [
+        sys.executable,
+        "-m",
+        "snakemake",
+        f"--snakefile={bundled('Snakefile')}",
+        "--rerun-incomplete",
+    ]
+    os.execv(sys.executable, [*snakemake, *words])
+
+
+def _study(words: list[str]) -> "Study":
+    from eoslab.config.arguments import settings_from
+    from eoslab.pipeline.study import Study
+
+    return Study(settings_from(words))
+
+
+@app.command(context_settings=PASS_THROUGH)
+def plan(context: typer.Context) -> None:
+    """Show the runs done and to do, with core-hours and disk. Takes Snakemake's --config and --configfile."""
+    from eoslab.pipeline.plan import plan
+
+    print(plan(_study(context.args)))
+
+
+@app.command(context_settings=PASS_THROUGH)
+def keep(context: typer.Context) -> None:
+    """Keep trained runs after a code edit that you know changes no result. Takes --config and --configfile."""
+    from eoslab.pipeline.keep import keep
+
+    moves = keep(_study(context.args))
+    for source, target in moves:
+        print(f"{source} -> {target.name}")
+    print(f"Kept {len(moves)} folders.")
+
+
+@app.command(context_settings=PASS_THROUGH)
+def publish(
+    context: typer.Context,
+    records: Annotated[
+        Path | None,
+        Option(exists=True, help="Add these instead: a folder of records, or a records.jsonl."),
+    ] = None,
+) -> None:
+    """Add the study's finished runs to results/published/. Takes --config and --configfile."""
+    from eoslab.aggregate import published
+    from eoslab.aggregate.records import assemble, read_records
+
+    if records:
+        found = read_records(records)
+    else:
+        runs = [outputs for outputs in _study(context.args).runs if outputs.finished()]
+        found = [assemble(outputs.run.label(), outputs.parts()) for outputs in runs]
+    written = published.add(found)
+    print(f"Added {len(written)} of {len(found)} finished runs. To rebuild: snakemake --cores 1 published")
+
+
+@app.command()
+def check_corpus(
+    file: Annotated[Path, Argument(help="TSV, CSV, JSON Lines or SCAN's format, gzipped or not.")],
+    target_file: Annotated[Path | None, Argument(help="The targets, if FILE has one source a line.")] = None,
+    print_pairs: Annotated[bool, Option("--print", help="Print the pairs as TSV instead.")] = False,
+    format: Annotated[Format | None, Option(help="Detected from the name and contents if not given.")] = None,
+    columns: Annotated[str | None, Option(help="Source and target, by name or from 1: de,en or 2,3.")] = None,
+    header: Annotated[bool | None, Option(help="Whether the first full row is a header.")] = None,
+    delimiter: Annotated[str | None, Option(help="The character between cells.")] = None,
+    encoding: Encoding = None,
+) -> None:
+    """Read a corpus as the pipeline would. Prints JSON: pairs kept, rows dropped by reason, and lengths."""
+    from eoslab.config.load import validated
+    from eoslab.data.check import describe, print_as_tsv
+
+    options = {
+        "format": format and format.value,
+        "header": header,
+        "delimiter": delimiter,
+        "encoding": encoding,
+    }
+    layout = validated(specs.Layout, options | {"columns": columns and columns.split(",")})
+    paths = [file, target_file] if target_file else [file]
+    if print_pairs:
+        print_as_tsv(paths, layout)
+    else:
+        print(json.dumps(describe(paths, layout), indent=2))
+
+
+@app.command()
+def score(
+    hyp: Annotated[Path, Option(help="Outputs, one a line. An empty line is kept, and counts as wrong.")],
+    ref: Annotated[Path, Option(help="References, one a line.")],
+    metric: Annotated[Metric, Option(help="Exact match is from 0 to 1, and sacreBLEU from 0 to 100.")],
+    oracle: Annotated[
+        bool, Option("--oracle", help="Cut each output at whitespace, where it scores best.")
+    ] = False,
+    window: Annotated[int, Option(min=0, help="How far from the gold length the BLEU oracle looks.")] = 7,
+    encoding: Encoding = None,
+) -> None:
+    """Score any system's output, with or without the length oracle. Prints JSON with `value`."""
+    from eoslab.score.files import score_files
+
+    scoring = specs.Scoring(metric=metric.value, oracle_window=window)
+    print(json.dumps(score_files(hyp, ref, scoring, oracle, encoding), indent=2))
+
+
+@app.command()
+def translate(
+    run: Annotated[Path, Argument(help="A run's folder, as results/<scale>/runs.csv lists it.")],
+    text: Annotated[
+        str | None, Argument(help="What to translate. Without it, each line of standard input.")
+    ] = None,
+    beam: Annotated[int, Option(min=1, max=1000, help="Beam width; 1 is greedy.")] = 1,
+    stop: Annotated[
+        Stop | None, Option(help="How outputs end. The default, eos, needs a +EOS model.")
+    ] = None,
+    length: Annotated[int | None, Option(min=1, max=4096, help="Be the oracle: this many tokens.")] = None,
+) -> None:
+    """Decode text with a trained run."""
+    from eoslab.decode.translate import Translator
+
+    translator = Translator(run, cast("specs.Stop | None", stop and stop.value), beam, length)
+    try:
+        source = sys.stdin.buffer.read().decode("utf-8-sig") if text is None else text
+    except UnicodeDecodeError as error:
+        raise EoslabError(f"Standard input is not UTF-8 text ({error}).") from None
+    for line in translator(source.removesuffix("\n").split("\n") if source else []):
+        print(line)
+
+
+def main() -> None:
+    try:
+        app()
+    except EoslabError as error:
+        sys.exit(f"Error: {error}")

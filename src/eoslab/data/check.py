@@ -1,0 +1,39 @@
+"""Shows a user what the reader makes of their corpus."""
+
+import json
+import sys
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+
+from eoslab.data.reader.pairs import read_pairs
+from eoslab.data.tally import Tally
+from eoslab.specs import Layout
+
+_SEPARATORS = str.maketrans("\t\r\n", "   ")
+_QUANTILES = {"min": 0, "median": 0.5, "p80": 0.8, "p95": 0.95, "max": 1}
+
+
+def describe(paths: list[Path], layout: Layout) -> dict[str, object]:
+    """The tally, with lengths in words between whitespace."""
+    tally, lengths = Tally(), {"source": Counter[int](), "target": Counter[int]()}
+    for pair in read_pairs(paths, layout, tally):
+        for counts, text in zip(lengths.values(), pair, strict=True):
+            counts[len(text.split())] += 1
+    return tally.as_json() | {"lengths": {side: _summary(counts) for side, counts in lengths.items()}}
+
+
+def _summary(counts: Counter[int]) -> dict[str, float]:
+    lengths = np.repeat(list(counts), list(counts.values()))
+    quantiles = np.quantile(lengths, list(_QUANTILES.values()), method="inverted_cdf").tolist()
+    return dict(zip(_QUANTILES, quantiles, strict=True)) | {"mean": round(float(lengths.mean()), 2)}
+
+
+def print_as_tsv(paths: list[Path], layout: Layout) -> None:
+    """TSV cannot hold a tab or a line break, so those become spaces. Dropped rows go to standard error."""
+    tally = Tally()
+    for pair in read_pairs(paths, layout, tally):
+        sys.stdout.buffer.write("\t".join(text.translate(_SEPARATORS) for text in pair).encode() + b"\n")
+    if tally.dropped:
+        print(json.dumps(tally.as_json()), file=sys.stderr)

@@ -1,0 +1,82 @@
+"""The figures' one style, and a canvas that keeps the data of whatever is drawn on it."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from eoslab.aggregate.records import Record
+
+# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
+PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
+BLUE, RED, GREY = PALETTE[0], PALETTE[1], "#BBBBBB"
+COLOURS = {"no_eos": BLUE, "eos": RED, "random_cutoff": PALETTE[2], "adversarial": PALETTE[3]}
+matplotlib.rcParams.update(
+    {
+        "font.size": 9,
+        "axes.titlesize": 9,
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "legend.frameon": False,
+        "lines.markersize": 4,
+        "text.parse_math": False,  # a dollar sign in a user's text is a dollar sign
+        "image.cmap": "viridis",
+        "pdf.fonttype": 42,
+        "savefig.dpi": 120,
+    }
+)
+
+
+def basis(records: Iterable[Record]) -> str:
+    """What the figure rests on, printed inside it so that it travels with the image."""
+    labels = [record["label"] for record in records]
+    recipes, seeds = (
+        sorted({label["recipe"] for label in labels}),
+        sorted({label["seed"] for label in labels}),
+    )
+    data = {"synthetic data" if x["data"] == "synthetic" else x["data"] for x in labels} - {"dyck", "scan"}
+    seed_text = f"seed {seeds[0]}" if len(seeds) == 1 else f"up to {len(seeds)} seeds"
+    return ", ".join([f"{' and '.join(recipes)} recipe", *sorted(data), seed_text])
+
+
+class Canvas:
+    def __init__(
+        self,
+        name: str,
+        title: str,
+        caption: str,
+        records: Iterable[Record],
+        shape: tuple[int, int] = (1, 1),
+        height: float = 2.9,
+        **options: Any,
+    ) -> None:
+        self.name, self.title, self.caption = name, title, caption
+        self.figure = Figure(figsize=(9, 0.4 + height * shape[0]), layout="constrained")
+        self.figure.suptitle(f"{title} ({basis(records)})", fontsize=10, wrap=True)
+        self.axes: np.ndarray = self.figure.subplots(*shape, squeeze=False, **options)
+        self.rows: list[dict[str, Any]] = []
+
+    def keep(self, axes: Axes, series: str, **columns: Sequence[Any]) -> None:
+        for values in zip(*columns.values(), strict=True):
+            self.rows.append(
+                {"panel": axes.get_title(), "series": series} | dict(zip(columns, values, strict=True))
+            )
+
+    def line(self, axes: Axes, series: str, x: Sequence[Any], y: Sequence[Any], **style: Any) -> None:
+        style.setdefault("label", series)
+        axes.plot(x, y, **style)
+        self.keep(axes, series, x=x, y=y)
+
+    def legend(self, columns: int = 4, **options: Any) -> None:
+        """One entry for each name, below the panels."""
+        entries: dict[str, Any] = {}
+        for axes in self.axes.flat:
+            handles, names = axes.get_legend_handles_labels()
+            entries |= dict(zip(names, handles, strict=True))
+        if entries:
+            self.figure.legend(
+                entries.values(), entries, loc="outside lower center", ncols=columns, **options
+            )
