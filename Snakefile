@@ -20,6 +20,11 @@ wildcard_constraints:
     name="[^/]+",
 
 
+rule all:
+    input:
+        study.everything(),
+
+
 include: "workflow/rules/targets.smk"
 include: "workflow/rules/dyck.smk"
 include: "workflow/rules/corpora.smk"

@@ -30,6 +30,7 @@ from eoslab.data.examples import Example
 from eoslab.data.vocabulary import Vocabulary
 from eoslab.files import write_text
 from eoslab.models import dyck_fused, dyck_torch, rnn, rnn_fused
+from eoslab.pipeline.devices import reuse_freed_memory
 from eoslab.score import bleu
 from eoslab.specs import DyckRun, Seq2SeqRun, Tokenizer
 from eoslab.train.dyck import apply_condition, initial_weights
@@ -104,7 +105,7 @@ def scan_training(steps: int) -> Case:
 
 
 def oracle_bleu(size: int) -> Case:
-    """Synthetic references of 20 to 30 words, as in Europarl's long splits, and outputs with a third wrong."""
+    """Synthetic references of 20 to 30 words, as long as Europarl's, and outputs with a third wrong."""
     rng, sentence_bleu = random.Random(0), BLEU(effective_order=True)
     references = [english for _, english in synthetic.pairs() if len(english.split()) >= 20][:size]
     words = " ".join(references).split()
@@ -150,6 +151,7 @@ def measure(case: Case) -> dict[str, object]:
 
 
 def main(output: Path) -> None:
+    reuse_freed_memory()  # as every job does; the baselines gain from it too
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
     cases = {

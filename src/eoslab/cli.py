@@ -77,7 +77,7 @@ def plan(context: typer.Context) -> None:
 
 @app.command(context_settings=PASS_THROUGH)
 def keep(context: typer.Context) -> None:
-    """Keep trained runs after a code edit that you know changes no result. Takes --config and --configfile."""
+    """Keep trained runs after a code edit that you know is harmless. Takes --config and --configfile."""
     from eoslab.pipeline.keep import keep
 
     moves = keep(_study(context.args))
@@ -91,7 +91,7 @@ def publish(
     context: typer.Context,
     records: Annotated[
         Path | None,
-        Option(exists=True, help="Add these instead: a folder of records, or a records.jsonl."),
+        Option(exists=True, help="A folder of records, or a records.jsonl, to add instead."),
     ] = None,
 ) -> None:
     """Add the study's finished runs to results/published/. Takes --config and --configfile."""

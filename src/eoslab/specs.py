@@ -118,6 +118,14 @@ class OpenNmtRnn(OpenNmt):
     kind: Literal["opennmt_rnn"] = "opennmt_rnn"
     embedding: Count
     cell: Literal["lstm", "gru"] = "lstm"
+    bidirectional: bool = False
+    initial_range: Positive = 0.1
+
+    @model_validator(mode="after")
+    def _directions_divide(self) -> Self:
+        if self.bidirectional and self.hidden % 2:
+            raise ValueError(f"hidden ({self.hidden}) must be even in a bidirectional model")
+        return self
 
 
 class Transformer(OpenNmt):

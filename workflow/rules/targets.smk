@@ -1,13 +1,6 @@
 # What can be asked for by name. These rules run nothing themselves.
 
 
-rule all:
-    default_target: True
-    """The whole study."""
-    input:
-        study.everything(),
-
-
 rule dyck:
     """Train and score the Dyck runs."""
     input:

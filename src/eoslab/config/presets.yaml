@@ -23,8 +23,8 @@ small_lstm: &small_lstm
   {kind: rnn, hidden: 128, embedding: 32, dropout: 0.1, batch_size: 64,
    schedule: one_cycle, rate: 0.006, steps: 3000, clip: 1}
 small_attention_lstm: &small_attention_lstm
-  {kind: opennmt_rnn, layers: 1, hidden: 96, embedding: 48, dropout: 0, batch_size: 512, batch_unit: tokens,
-   schedule: one_cycle, rate: 0.015, beta2: 0.98, steps: 800, clip: 1}
+  {kind: opennmt_rnn, layers: 1, hidden: 64, embedding: 48, bidirectional: true, initial_range: 0.3, dropout: 0,
+   batch_size: 512, batch_unit: tokens, schedule: one_cycle, rate: 0.01, beta2: 0.98, steps: 500, clip: 1}
 small_transformer: &small_transformer
   {kind: transformer, layers: 2, hidden: 48, heads: 4, feed_forward: 96, dropout: 0, batch_size: 512,
    batch_unit: tokens, schedule: one_cycle, rate: 0.006, beta2: 0.98, steps: 2200, clip: 1}
@@ -33,7 +33,7 @@ brief_transformer: {<<: *small_transformer, steps: 500}
 # Reduced recipes for real text of some ten thousand pairs, of a few minutes.
 medium_attention_lstm:
   {<<: *small_attention_lstm, hidden: 128, embedding: 128, dropout: 0.2, label_smoothing: 0.1, vocabulary: 3000,
-   batch_size: 1024, rate: 0.01, steps: 1500}
+   initial_range: 0.2, batch_size: 1024, steps: 1500}
 medium_transformer:
   {<<: *small_transformer, hidden: 96, feed_forward: 192, dropout: 0.1, label_smoothing: 0.1, vocabulary: 3000,
    batch_size: 1024, rate: 0.004, steps: 1500}

@@ -1,5 +1,6 @@
-"""The cores and GPUs of this machine."""
+"""The cores, memory and GPUs of this machine."""
 
+import ctypes
 import os
 import shutil
 import subprocess
@@ -18,6 +19,14 @@ def cores() -> int:
         quota, period = Path("/sys/fs/cgroup/cpu.max").read_text().split()
         count = min(count, max(1, round(int(quota) / int(period))))
     return count
+
+
+def reuse_freed_memory() -> None:
+    """Otherwise glibc returns each step's buffers to the kernel, and the next step faults them in again."""
+    trim_threshold, mmap_threshold = -1, -3
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(mmap_threshold, 32 * 2**20)
+        mallopt(trim_threshold, 256 * 2**20)
 
 
 @cache

@@ -11,7 +11,7 @@ from pydantic import validate_call
 
 from eoslab.errors import EoslabError
 from eoslab.files import write_text
-from eoslab.pipeline.devices import claim
+from eoslab.pipeline.devices import claim, reuse_freed_memory
 from eoslab.pipeline.job import Job
 from eoslab.progress import Progress
 
@@ -20,6 +20,7 @@ def run(output: str) -> None:
     job, code = Job.load(output)
     if job.code() != code:
         raise EoslabError("eoslab's code has changed since this job was planned. Run Snakemake again.")
+    reuse_freed_memory()
     module, function = job.task.split(":")
     arguments = dict(job.arguments)
     with claim(arguments.get("device", "cpu")) as device:

@@ -14,6 +14,7 @@ from eoslab.specs import OpenNmtRnn, Transformer
 
 provide()
 warnings.filterwarnings("ignore", category=FutureWarning, module="onmt")
+warnings.filterwarnings("ignore", "dropout option adds dropout after all but last")
 
 from onmt.model_builder import build_model  # noqa: E402
 from onmt.opts import train_opts  # noqa: E402
@@ -29,7 +30,12 @@ def _flags(spec: OpenNmtRnn | Transformer) -> dict[str, object]:
         "label_smoothing": spec.label_smoothing,
     }
     if isinstance(spec, OpenNmtRnn):
-        return shared | {"word_vec_size": spec.embedding, "rnn_type": spec.cell.upper()}
+        return shared | {
+            "word_vec_size": spec.embedding,
+            "rnn_type": spec.cell.upper(),
+            "encoder_type": "brnn" if spec.bidirectional else "rnn",
+            "param_init": spec.initial_range,
+        }
     relative = {"relative": spec.relative_clip, "rotary": -1, "alibi": -2}
     return shared | {
         "encoder_type": "transformer",

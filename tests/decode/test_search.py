@@ -1,0 +1,100 @@
+from importlib import import_module
+from itertools import product
+
+import numpy as np
+import pytest
+import torch
+from support import ragged, seq2seq_run
+
+from eoslab.data.vocabulary import BOS, EOS, PAD, UNK, pad
+from eoslab.decode.search import search
+from eoslab.models.engines import decoding_module, training_module
+
+SIZES, WORDS = (12, 6), (UNK, 4, 5)
+MODELS = {
+    "lstm": {},
+    "gru_attention": {"cell": "gru", "attention": True, "engine": "torch"},
+    "opennmt_lstm": {"preset": "tiny_attention_lstm"},
+    "transformer": {"preset": "tiny_transformer"},
+    "alibi": {"preset": "tiny_transformer", "positions": "alibi"},
+}
+
+
+@pytest.fixture(scope="module", params=MODELS)
+def model(request):
+    """Random weights, large enough for outputs to vary."""
+    run, rng = seq2seq_run(**MODELS[request.param]), np.random.default_rng(1)
+    weights = import_module(training_module(run.model)).Learner(run, SIZES, 7).weights()
+    weights = {name: array + rng.normal(0, 0.5, array.shape).astype("f") for name, array in weights.items()}
+    return import_module(decoding_module(run.model)).load(run.model, SIZES, weights, "cpu")
+
+
+@torch.no_grad()
+def next_log_probabilities(model, source, output):
+    model.start(pad([source]))
+    return torch.cat([model.step(torch.tensor([token]))[0] for token in (BOS, *output)]).log_softmax(-1)
+
+
+@pytest.mark.parametrize("allow_eos", [False, True])
+def test_a_beam_of_one_is_greedy(model, allow_eos):
+    sources = ragged(np.random.default_rng(0), 6, 6, 12)
+    for source, found in zip(sources, search(model, sources, [6] * 6, allow_eos=allow_eos), strict=True):
+        output = []
+        while len(output) < 6:
+            scores = next_log_probabilities(model, source, output)[-1]
+            token = max((*WORDS, *[EOS] * allow_eos), key=scores.__getitem__)
+            if token == EOS:
+                break
+            output.append(token)
+        assert found == output
+
+
+@pytest.mark.parametrize(("allow_eos", "penalty"), [(False, 0), (True, 0), (True, 1.5)])
+def test_a_wide_beam_is_exhaustive(model, allow_eos, penalty):
+    def score(source, output):
+        return (
+            next_log_probabilities(model, source, output)[range(len(output)), output].sum()
+            / len(output) ** penalty
+        )
+
+    sources, limits = [[4, 9, 7], [11], [6, 5]], [3, 3, 2]
+    found = search(model, sources, limits, allow_eos=allow_eos, beam=64, length_penalty=penalty)
+    for source, limit, ours in zip(sources, limits, found, strict=True):
+        outputs = [list(words) for words in product(WORDS, repeat=limit)]
+        outputs += [[*words, EOS] for n in range(limit * allow_eos) for words in product(WORDS, repeat=n)]
+        assert ours == [token for token in max(outputs, key=lambda o: score(source, o)) if token != EOS]
+
+
+@pytest.mark.parametrize(("beam", "allow_eos"), [(1, False), (1, True), (3, False), (3, True)])
+def test_outputs_do_not_depend_on_batch_size_or_order(model, beam, allow_eos):
+    rng = np.random.default_rng(0)
+    sources, limits = ragged(rng, 24, 8, 12), rng.integers(1, 12, 24).tolist()
+    options = {"beam": beam, "allow_eos": allow_eos, "length_penalty": 1.0}
+    together = search(model, sources, limits, **options)
+    assert search(model, sources, limits, rows=1, **options) == together
+    assert search(model, sources[::-1], limits[::-1], rows=15, **options)[::-1] == together
+
+
+class Bigrams:
+    """A is the likelier first word, but B A is the likeliest sentence."""
+
+    A, B = 4, 5
+    CHANCES = {BOS: (0.51, 0.49), A: (0.49, 0.51), B: (0.9, 0.1), PAD: (0.5, 0.5)}
+
+    def start(self, sources):
+        pass
+
+    def select(self, rows):
+        pass
+
+    def step(self, tokens):
+        return torch.tensor([[0, 0, 0, 0, *self.CHANCES[token]] for token in tokens.tolist()]).log(), tokens
+
+
+def test_the_beam_finds_the_sentence_that_greedy_search_misses():
+    assert search(Bigrams(), [[4]], [2]) == [[Bigrams.A, Bigrams.B]]
+    assert search(Bigrams(), [[4]], [2], beam=2) == [[Bigrams.B, Bigrams.A]]
+
+
+def test_a_probe_ends_an_output_from_the_state():
+    assert search(Bigrams(), [[4]], [9], ends=lambda states: states == Bigrams.B) == [[Bigrams.A, Bigrams.B]]

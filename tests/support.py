@@ -1,0 +1,91 @@
+"""Helpers that tests in several folders share."""
+
+import csv
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from eoslab.config.load import load
+from eoslab.config.models import seq2seq_model
+from eoslab.config.runs import expand
+from eoslab.data.prepare_files import prepare_files
+from eoslab.data.split import split
+from eoslab.data.vocabulary import pad
+from eoslab.files import sha256
+from eoslab.models.learner import Pairs
+from eoslab.specs import Corpus, Seq2SeqRun, Split
+
+ROOT = Path(__file__).resolve().parents[1]
+BIN = Path(sys.executable).parent
+
+
+def execute(folder, *command, check=True, env=None, **options):
+    environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"} | (env or {})
+    done = subprocess.run(
+        list(map(str, command)), cwd=folder, env=environment, capture_output=True, text=True, **options
+    )
+    assert not check or done.returncode == 0, done.stdout[-3000:] + done.stderr[-6000:]
+    return done
+
+
+def snakemake(folder, *words, **options):
+    return execute(folder, "snakemake", "--snakefile", ROOT / "Snakefile", *words, **options)
+
+
+def eoslab(folder, *words, **options):
+    return execute(folder, "eoslab", *words, **options)
+
+
+def rows(path):
+    with path.open(newline="", encoding="utf-8") as file:
+        return list(csv.DictReader(file))
+
+
+def require(present, what):
+    if not present:
+        (pytest.fail if os.environ.get("EOSLAB_TEST_EVERYTHING") else pytest.skip)(f"this needs {what}")
+
+
+def dyck_run(condition="eos", **settings):
+    config = {"scale": "smoke", "experiments": ["dyck"], "dyck": {"conditions": [condition]} | settings}
+    return expand(load(config))[0].spec
+
+
+def seq2seq_run(preset="tiny_lstm", condition="eos", data=None, adversary_weight=0.0, **options):
+    model = seq2seq_model("model", {"model": {"preset": preset} | options}, None, "test")
+    data = data or Split(corpus=Corpus(source="scan"), cutoff=22)
+    return Seq2SeqRun(data=data, model=model, condition=condition, adversary_weight=adversary_weight, seed=1)
+
+
+def ragged(rng, count, longest, symbols):
+    return [rng.integers(4, symbols, rng.integers(1, longest + 1)).tolist() for _ in range(count)]
+
+
+def random_pairs(rng, count=5, longest=7, symbols=12):
+    return Pairs(pad(ragged(rng, count, longest, symbols)), pad(ragged(rng, count, longest, symbols)))
+
+
+def doubling_pairs(count=300):
+    """A task that is learned at once: say each letter twice."""
+    rng = np.random.default_rng(0)
+    words = {" ".join(rng.choice(list("abcde"), rng.integers(1, 7))) for _ in range(count)}
+    return [(word, " ".join(letter for letter in word.split() for _ in range(2))) for word in sorted(words)]
+
+
+def make_split(folder, pairs, cutoff, test=(), corpus=None, **options):
+    """Write `pairs`, prepare and split them. Returns the split's spec and the path of its summary."""
+    files = {"pairs.tsv": pairs} | ({"test.tsv": test} if test else {})
+    folder.mkdir(exist_ok=True)
+    for name, content in files.items():
+        (folder / name).write_text("".join(f"{source}\t{target}\n" for source, target in content))
+    paths = [folder / name for name in files]
+    checksums = tuple(map(sha256, paths))
+    corpus = Corpus(source="file", checksums=checksums[:1], test_checksums=checksums[1:], **corpus or {})
+    spec = Split(corpus=corpus, cutoff=cutoff, **options)
+    prepare_files(folder / "corpus/corpus.json", corpus, paths[:1], paths[1:])
+    split(folder / "split/split.json", spec, folder / "corpus/corpus.json")
+    return spec, folder / "split/split.json"
