@@ -1,0 +1,154 @@
+import re
+
+import pytest
+import yaml
+from support import ROOT, snakemake
+
+from eoslab.config import schema
+from eoslab.config.arguments import settings_from
+from eoslab.config.load import load
+from eoslab.config.models import presets
+from eoslab.config.runs import expand
+from eoslab.errors import EoslabError
+from eoslab.pipeline.study import Study
+from eoslab.specs import DyckModel, Fertility, OpenNmtRnn, Rnn, Transformer
+
+
+def runs(text):
+    return expand(load(yaml.safe_load(text) or {}))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("seed: [1]", r"seed = \[1\] is not a setting: did you mean seeds\? Valid here: datasets, device"),
+        ("scan: {cutofs: [22]}", r"scan\.cutofs = \[22\] is not a setting: did you mean cutoffs\?"),
+        ("scale: huge", "scale = 'huge': it should be one of smoke, quick, paper"),
+        ("seeds: []", r"seeds = \[\]: it should list at least one value"),
+        ("seeds: [true]", "seeds = True: it should be a number"),
+        ("dyck: {depths: [0]}", r"dyck\.depths = 0: it should be greater than 0"),
+        ("dyck: 4", "dyck = 4: it should be a mapping"),
+        ("dyck: {train_lengths: [9, 9]}", "holds an even length"),
+        ("dyck: {model: {rate: -1}}", r"dyck\.model\.rate = -1: it should be greater than 0"),
+        (
+            "scan: {cutoffs: [48]}",
+            r"scan\.cutoffs has 48, which leaves no test data: it should be from 1 to 47",
+        ),
+        ("translation: {cutoffs: [2]}", "has 2, which leaves no training data"),
+        ("translation: {corpus: absent.tsv}", r"translation\.corpus = 'absent\.tsv': no such file"),
+        ("translation: {corpus: empty.tsv}", r"translation\.corpus = 'empty\.tsv': the file is empty"),
+        ("experiments: [dyk]", "did you mean dyck"),
+        ("scan: {models: [gru]}", r"scan\.models has 'gru'.*Valid here: lstm, transformer"),
+        ("scan: {model_options: {lstm: {hiden: 3}}}", r"scan\.model_options\.lstm\.hiden = 3 .* hidden\?"),
+        ("scan: {model_options: {lsmt: {hidden: 3}}}", "did you mean lstm"),
+        ("scan: {model_options: {transformer: {heads: 5}}}", "must be a multiple of twice the heads"),
+        ("scan: {stops: [eos]}", "a -EOS model needs another"),
+        ("datasets: {mine: {path: x}}", r"datasets\.mine: give `cutoffs`"),
+        ("datasets: {mine: {path: x, cutoff: 3}}", r"datasets\.mine\.cutoff = 3 .* cutoffs\?"),
+        ("datasets: {scan: {path: x, cutoffs: 3}}", "choose one other than"),
+    ],
+)
+def test_bad_settings_are_named_with_what_is_valid(tmp_path, monkeypatch, text, message):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "empty.tsv").write_text("\n")
+    with pytest.raises(EoslabError, match=message):
+        runs(text)
+
+
+def test_snakemake_stops_on_a_bad_config_before_any_job_and_without_a_traceback(tmp_path):
+    done = snakemake(tmp_path, "--cores", "1", "--config", "dyck={depths: [0]}", check=False)
+    assert done.returncode == 1
+    assert "dyck.depths = '0': it should be greater than 0" in done.stderr
+    assert "Traceback" not in done.stderr
+    assert not (tmp_path / "results").exists()
+
+
+def test_values_that_arrive_as_strings_mean_the_same():
+    typed = runs(
+        "{seeds: [2, 1], scan: {cutoffs: 26, model_options: {lstm: {rate: 0.001, attention: false}}}}"
+    )
+    text = (
+        "{seeds: ['1', '2'], scan: {cutoffs: ['26'], model_options: {lstm: {rate: 1e-3, "
+        "attention: 'false'}}}}"
+    )
+    assert [run.spec.digest() for run in runs(text)] == [run.spec.digest() for run in typed]
+
+
+def test_seeds_come_from_the_experiment_then_the_top_level_then_the_scale():
+    def seeds(text):
+        return [
+            sorted({run.spec.seed for run in runs(text) if run.experiment == name})
+            for name in ("dyck", "scan")
+        ]
+
+    assert seeds("") == [[1, 2, 3, 4, 5], [1]]
+    assert seeds("seeds: [7]") == [[7], [7]]
+    assert seeds("{seeds: [7], dyck: {seeds: [0]}}") == [[0], [7]]
+
+
+def test_the_paper_scale_is_the_papers():
+    paper = runs("scale: paper")
+    assert len(paper) == 5 * (3 * 3 + 11 * 2 * 2 + 3 * 2 * 2)
+    assert {run.label()["recipe"] for run in paper} == {"paper"}
+    dyck = {
+        (
+            *r.spec.data.train_lengths,
+            *r.spec.data.test_lengths,
+            r.spec.data.train_size,
+            r.spec.model.hidden,
+            r.spec.model.batch_size,
+        )
+        for r in paper
+        if r.experiment == "dyck"
+    }
+    assert dyck == {
+        (88, 116, 950, 1050, 10**4, 20, 16),
+        (184, 228, 1840, 2280, 10**5, 30, 32),
+        (328, 396, 3280, 3960, 10**6, 40, 64),
+    }
+    widths = {
+        r.setting: r.spec.model.hidden for r in paper if (r.experiment, r.model) == ("translation", "lstm")
+    }
+    assert widths == {10: 500, 15: 500, 25: 1000}
+
+
+@pytest.mark.parametrize(
+    ("text", "recipe"),
+    [
+        ("{experiments: dyck, dyck: {model: {engine: torch, min_rate: 0}}}", "paper"),
+        ("{experiments: dyck, dyck: {test_size: 100}}", "reduced"),
+        ("{experiments: dyck, scale: paper, dyck: {model: {hidden: 7}}}", "custom"),
+        ("{experiments: scan}", "reduced"),
+        ("{experiments: scan, scan: {models: scan_lstm, stops: probe}}", "paper"),
+        (
+            "{experiments: scan, scale: paper, scan: {models: lstm, model_options: {lstm: {steps: 5}}}}",
+            "custom",
+        ),
+        ("{experiments: translation, scale: paper, translation: {corpus: synthetic}}", "reduced"),
+    ],
+)
+def test_the_recipe_follows_the_spec_and_not_the_scale(text, recipe):
+    assert {run.label()["recipe"] for run in runs(text)} == {recipe}
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("studies/*.yaml")), ids=lambda path: path.name)
+def test_the_shipped_studies_are_valid(path):
+    assert Study(settings_from(["--configfile", str(path)])).runs
+
+
+def test_the_reference_names_every_setting_and_preset():
+    documented = set(
+        re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", (ROOT / "docs/config.md").read_text())))
+    )
+    models = (
+        schema.Config,
+        schema.Dyck,
+        schema.Translation,
+        schema.Dataset,
+        DyckModel,
+        Rnn,
+        OpenNmtRnn,
+        Transformer,
+        Fertility,
+    )
+    assert not {*presets(), *(key for model in models for key in model.model_fields)} - documented
