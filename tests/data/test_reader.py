@@ -52,6 +52,7 @@ def each(template):
         ("a.tsv", '"source"\t"target"\n' + each('"{0}"\t"{1}"\n'), {"header": 1}),
         ("a.tsv", each("{0}\t{1}\tlicence\n") + "\tlone\t\nlone\n", {"no_source": 1, "no_target": 1}),
         ("A.CSV", CSV, {}),
+        ("a.tsv", "de;en\n" + CSV.replace(",", ";"), {"header": 1}),
         ("a.csv", "Export;\nSource;Target\n" + CSV.replace(",", ";"), {"title": 1, "header": 1}),
         ("a.jsonl", each('{{"id": {n}, "input": "{0}", "output": "{1}"}}\n'), {}),
         ("a.jsonl", each('{{"translation": {{"de": "{0}", "en": "{1}"}}}}\n'), {}),
@@ -66,6 +67,13 @@ def test_text_stays_text(read):
     pairs = [('"Ja', 'a "b'), ("x\u2028y\x85z", "1e5"), ("a\rb", '"whole"'), ("</s>", "=1+1")]
     assert read({"a.tsv": "".join(f"{a}\t{b}\n" for a, b in pairs)})[0] == pairs
     assert read({"a.jsonl": '{"source": 1.50, "target": true}'})[0] == [("1.50", "true")]
+
+
+def test_a_spreadsheets_quoting_is_undone_unless_the_format_is_given(read):
+    saved = {"a.tsv": 'eins\tone\n"Er sagte ""ja"""\t"Yes, he said"\n'}
+    assert read(saved)[0] == [("eins", "one"), ('Er sagte "ja"', "Yes, he said")]
+    assert read(saved, format="tsv")[0][1] == ('"Er sagte ""ja"""', '"Yes, he said"')
+    assert read({"a.tsv": 'eins\tone\n"Ja"\t"Yes"\n'})[0][1] == ('"Ja"', '"Yes"')
 
 
 def test_options_settle_what_is_ambiguous(read):
@@ -145,4 +153,5 @@ def test_any_text_round_trips(read, form, data, encoding, zipped):
     )
     pairs = data.draw(st.lists(st.tuples(texts, texts), min_size=1, max_size=6))
     pack = gzip.compress if zipped else bytes
-    assert read({name: pack(text.encode(encoding)) for name, text in write(pairs).items()})[0] == pairs
+    files = {name: pack(text.encode(encoding)) for name, text in write(pairs).items()}
+    assert read(files, format="tsv" if form == "tsv" else None)[0] == pairs

@@ -10,7 +10,7 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from eoslab.data.reader import columns
-from eoslab.data.reader.lines import MAX_LINE
+from eoslab.data.reader.lines import MAX_LINE, read_lines
 from eoslab.errors import EoslabError
 from eoslab.specs import Layout
 
@@ -37,7 +37,7 @@ def scan(path: Path, lines: Iterable[str], layout: Layout) -> Iterator[Row]:
             yield found[1], found[2]
         elif not line.strip():
             yield "blank"
-        elif not started and number <= _TITLE_ROWS:
+        elif not started and number <= _TITLE_ROWS and "OUT:" not in line:
             yield "title"
         else:
             raise EoslabError(f"{path}, line {number}: expected `IN: source OUT: target`.")
@@ -87,15 +87,29 @@ def _json_text(place: str, value: object) -> str:
 
 
 def tsv(path: Path, lines: Iterator[str], layout: Layout) -> Iterator[Row]:
-    """Quotes are text, unless a quoted header shows that the file's writer quotes its cells."""
-    head, delimiter = list(islice(lines, HEAD)), layout.delimiter or "\t"
-    lines = chain(head, lines)
-    if any(
-        line.startswith('"') and columns.by_name(line.strip().split(delimiter), layout.columns)
-        for line in head[:_TITLE_ROWS]
-    ):
+    delimiter = layout.delimiter or "\t"
+    if not layout.format and _writer_quotes(read_lines(path, layout.encoding), delimiter):
         return _table(path, _quoted(path, lines, delimiter), layout)
     return _table(path, enumerate((line.rstrip("\r\n").split(delimiter) for line in lines), 1), layout)
+
+
+def _writer_quotes(lines: Iterable[str], delimiter: str) -> bool:
+    """Whether quotes are a spreadsheet's or R's rather than the text's.
+
+    They are if every quote is part of a well-quoted cell, and some are doubled or every cell is quoted.
+    """
+    doubled, quoted, plain = False, 0, False
+    for line in lines:
+        if plain and '"' not in line:
+            continue
+        for cell in filter(None, line.rstrip("\r\n").split(delimiter)):
+            if '"' not in cell:
+                plain = True
+            elif len(cell) > 1 and cell[0] == cell[-1] == '"' and '"' not in cell[1:-1].replace('""', ""):
+                doubled, quoted = doubled or '""' in cell[1:-1], quoted + 1
+            else:
+                return False
+    return doubled or (quoted > 2 and not plain)
 
 
 def comma_separated(path: Path, lines: Iterator[str], layout: Layout) -> Iterator[Row]:

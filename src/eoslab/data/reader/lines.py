@@ -123,7 +123,11 @@ def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
                     raise EoslabError(f"{path}, line {number}: over {MAX_LINE:,} characters, the limit.")
                 if size > MAX_FILE:
                     raise _too_large(path)
-                if "\0" in line or (not line.isascii() and _UNDECODED.search(line)):
+                if "\0" in line:
+                    raise EoslabError(
+                        f"{path}, line {number}: a NUL character, so the file is damaged or not text."
+                    )
+                if not line.isascii() and _UNDECODED.search(line):
                     raise UnicodeError
                 yield line.removeprefix("\ufeff")  # on any line: files are often concatenated
         except UnicodeError:

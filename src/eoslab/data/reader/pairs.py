@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
-from eoslab.data.reader import formats
+from eoslab.data.reader import columns, formats
 from eoslab.data.reader.lines import read_lines
 from eoslab.data.tally import Tally
 from eoslab.errors import EoslabError
@@ -56,6 +56,9 @@ def _rows(paths: list[Path], layout: Layout) -> Iterator[formats.Row]:
 def _format(path: Path, head: list[str]) -> str:
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     lines = [line.strip(" \r\n") for line in head if line.strip()]
+    headers = (columns.by_name(line.split(delimiter), None) for line in lines[:10] for delimiter in ",;")
+    if _SUFFIXES.get(suffix, "tsv") == "tsv" and not any("\t" in line for line in lines) and any(headers):
+        return "csv"  # saved by a spreadsheet under the old name
     if suffix in _SUFFIXES:
         return _SUFFIXES[suffix]
     if 2 * sum(bool(formats.SCAN_LINE.fullmatch(line)) for line in lines) >= max(len(lines), 1):

@@ -1,6 +1,7 @@
 """The figures' one style, and a canvas that keeps the data of whatever is drawn on it."""
 
 from collections.abc import Iterable, Sequence
+from textwrap import fill
 from typing import Any
 
 import matplotlib
@@ -38,7 +39,7 @@ def basis(records: Iterable[Record]) -> str:
         sorted({label["seed"] for label in labels}),
     )
     data = {"synthetic data" if x["data"] == "synthetic" else x["data"] for x in labels} - {"dyck", "scan"}
-    seed_text = f"seed {seeds[0]}" if len(seeds) == 1 else f"up to {len(seeds)} seeds"
+    seed_text = f"seed {seeds[0]}" if len(seeds) == 1 else f"{len(seeds)} seeds"
     return ", ".join([f"{' and '.join(recipes)} recipe", *sorted(data), seed_text])
 
 
@@ -55,8 +56,10 @@ class Canvas:
     ) -> None:
         self.name, self.title, self.caption = name, title, caption
         self.figure = Figure(figsize=(9, 0.4 + height * shape[0]), layout="constrained")
-        self.figure.suptitle(f"{title} ({basis(records)})", fontsize=10, wrap=True)
+        self.figure.suptitle(fill(f"{title} ({basis(records)})", 115), fontsize=10)
         self.axes: np.ndarray = self.figure.subplots(*shape, squeeze=False, **options)
+        for axes in self.axes.flat:
+            axes.tick_params(labelbottom=True)  # even where a column shares its scale
         self.rows: list[dict[str, Any]] = []
 
     def keep(self, axes: Axes, series: str, **columns: Sequence[Any]) -> None:

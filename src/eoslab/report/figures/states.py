@@ -53,6 +53,12 @@ def _by_label(
         canvas.keep(axes, name, x=x, y=y)
 
 
+def _by_wish(canvas: Canvas, axes: Axes, points: dict[str, Any]) -> None:
+    going, stopping = "+EOS would go on", "+EOS would stop"
+    wishes = [stopping if flag else going for flag in points["eos"]]
+    _by_label(canvas, axes, points, wishes, {going: (GREY, "o"), stopping: (RED, "^")})
+
+
 def _positions(name: str, title: str, caption: str, pair: list[Record]) -> Canvas:
     canvas = Canvas(name, title, caption, pair, (2, 2), sharex="col", sharey="col")
     for row, domain in zip(canvas.axes, DOMAINS, strict=True):
@@ -123,9 +129,36 @@ def decoder_states(records: list[Record]) -> Iterator[Canvas]:
         what = f"{label['experiment']}, {label['model']}, cutoff {label['setting']}"
         caption = "Look for late +EOS states that gather in one place while the -EOS states stay spread out."
         yield _positions(f"{name}6", f"Figure 6. Decoder states by position: {what}", caption, pair)
+        if (label["experiment"], label["model"]) == ("scan", "lstm"):
+            yield _finding(pair)
         if label["experiment"] != "translation":
             yield _attractor(f"{name}4", what, pair)
             yield _paths(f"{name}7", what, pair)
+
+
+def _finding(pair: list[Record]) -> Canvas:
+    caption = (
+        "Left: both models are told the right length, so any gap past the training lengths is the cost of "
+        "learning EOS. Right: where each model's state is at the steps where +EOS would rather stop."
+    )
+    cutoff = pair[0]["label"]["setting"]
+    title = f"An LSTM trained on SCAN outputs of at most {cutoff} actions, with and without EOS"
+    canvas = Canvas("finding", title, caption, pair, (1, 3), 3.1, width_ratios=[4, 3, 3])
+    curves, *clouds = canvas.axes[0]
+    curves.set(title="Told when to stop", xlabel="actions in the answer", ylabel="exact match")
+    curves.axvspan(0, cutoff, color="#EEEEEE", label="training lengths")
+    for axes, record in zip(clouds, pair, strict=True):
+        condition, by_length = record["label"]["condition"], record["details"]["by_length"]
+        x, y = (
+            [v for domain in DOMAINS for v in by_length.get(f"oracle/{domain}", {key: []})[key]]
+            for key in "xy"
+        )
+        canvas.line(curves, CONDITIONS[condition], x, y, color=COLOURS[condition], linewidth=2)
+        _by_wish(
+            canvas, axes, _points(axes, record, "ood", f"{CONDITIONS[condition]} states on long answers")
+        )
+    canvas.legend(5, markerscale=2)
+    return canvas
 
 
 def _attractor(name: str, what: str, pair: list[Record]) -> Canvas:
@@ -148,8 +181,7 @@ def _attractor(name: str, what: str, pair: list[Record]) -> Canvas:
         _by_label(
             canvas, top, points, [f" {w}" if w in common else "(other)" for w in points["label"]], styles
         )
-        points = _points(bottom, record, "ood")
-        wishes = ["+EOS prefers EOS" if flag else "+EOS prefers a token" for flag in points["eos"]]
+        _by_wish(canvas, bottom, _points(bottom, record, "ood"))
         _by_label(
             canvas,
             bottom,
