@@ -6,7 +6,7 @@ READY := .venv/.ready
 .PHONY: run test setup lint bench lock
 
 run: $(READY)  ## The default study. More of Snakemake's arguments go in ARGS.
-	$(BIN)/eoslab run --cores $(CORES) --quiet rules host $(ARGS)
+	$(BIN)/eoslab run --cores $(CORES) $(ARGS) --quiet rules host
 
 test: $(READY)
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)

@@ -138,6 +138,7 @@ def test_the_smoke_study_survives_a_cancelled_job_and_equals_a_local_run(cluster
         assert study.poll() is None, (tmp_path / "output.txt").read_text()[-5000:]
         output, cancelled = worker.cmdline()[-2], worker.environ()["SLURM_JOB_ID"]
         execute(tmp_path, "scancel", cancelled, env=cluster)  # SLURM sends SIGCONT, then SIGTERM
+        (tmp_path / "config.yaml").write_text("scale: smoke\nseeds: [7]\n")  # queued jobs must not notice
         assert study.wait(1200) == 0, (tmp_path / "output.txt").read_text()[-5000:]
     finally:
         study.kill()

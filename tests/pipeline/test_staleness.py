@@ -179,6 +179,13 @@ def test_moving_the_folder_or_deleting_the_metadata_trains_nothing(project):
     assert not moved.planned()
 
 
+def test_a_finished_run_that_snakemake_asks_for_again_is_not_retrained(project):
+    weights = {path: path.stat().st_mtime_ns for path in project.folder.glob("results/runs/dyck/*/weights.*")}
+    shutil.rmtree(project.folder / "results/data/dyck")
+    assert project.run("dyck", "--forcerun", "train_dyck").stderr.count("already trained") == 2
+    assert [path.stat().st_mtime_ns for path in weights] == list(weights.values())
+
+
 def test_keep_saves_runs_from_a_harmless_edit(project):
     for module in ("train/loop.py", "data/split.py"):
         project.edit(module)

@@ -17,10 +17,7 @@ def _same(spec: Spec, folder: Path, wanted: Path) -> bool:
 
 
 def keep(study: Study) -> list[tuple[Path, Path]]:
-    """Give each missing folder's name to the newest finished one with the same settings.
-
-    Data folders go too, since Snakemake would retrain a run whose data it had to make again.
-    """
+    """Give each missing folder's name to the newest finished one with the same settings."""
     moves = []
     for job in study.jobs.values():
         output = Path(job.output)

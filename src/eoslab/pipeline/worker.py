@@ -20,6 +20,9 @@ def run(output: str) -> None:
     job, code = Job.load(output)
     if job.code() != code:
         raise EoslabError("eoslab's code has changed since this job was planned. Run Snakemake again.")
+    if output.endswith("/run.json") and import_module("eoslab.train.record").reinstate(Path(output)):
+        Progress().show("already trained; to train it again, delete its folder")
+        return
     reuse_freed_memory()
     module, function = job.task.split(":")
     arguments = dict(job.arguments)

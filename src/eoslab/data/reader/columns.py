@@ -28,7 +28,7 @@ def by_name(cells: Sequence[str], wanted: Sequence[int | str] | None) -> tuple[i
     sources, targets, languages = (_named(cells, names) for names in (_SOURCE, _TARGET, _LANGUAGES))
     if len(sources) == len(targets) == 1:
         return sources[0], targets[0]
-    # "de, en" is a header, but "ja, yes", "Deutsch, German" and "in, in" are pairs of words.
+    # "Deutsch, German" names one language twice, so it is a pair of words and not a header.
     if len(languages) == 2 and {cells[index].strip().lower() for index in languages} != {"deutsch", "german"}:
         return languages[0], languages[1]
     return None

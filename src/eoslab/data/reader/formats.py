@@ -164,9 +164,9 @@ def _table(path: Path, rows: Iterator[Cells], layout: Layout) -> Iterator[Row]:
         )
     width = max(Counter(len(cells) for _, cells in filled).most_common(1) or [(2, 0)])[0]
     header_line, named = _header(filled, width, layout)
-    if header_line:
-        width = len(dict(filled)[header_line])
-    source, target = _numbered(layout) or named or _unnamed(path, filled, header_line, layout)
+    header = dict(filled).get(header_line)
+    width = len(header) if header else width
+    source, target = _numbered(layout) or named or _unnamed(path, filled, layout)
     if filled and max(source, target) >= max(len(cells) for _, cells in filled):
         raise EoslabError(
             f"{path}, line {filled[0][0]}: `columns` is {layout.columns}, but rows have {width}."
@@ -179,7 +179,7 @@ def _table(path: Path, rows: Iterator[Cells], layout: Layout) -> Iterator[Row]:
                 f"{path}, line {number}: {len(cells)} cells where other rows have {width}. If the text holds "
                 "the delimiter, mend the row; to ignore extra cells, set `columns`."
             )
-        elif header_line and cells == dict(filled[:_TITLE_ROWS])[header_line] and number > header_line + 1:
+        elif cells == header:
             yield "header"  # repeated where files were joined
         else:
             cells = cells + [""] * (max(source, target) + 1 - len(cells))
@@ -197,7 +197,7 @@ def _header(filled: list[Cells], width: int, layout: Layout) -> tuple[int, tuple
     return 0, None
 
 
-def _unnamed(path: Path, filled: list[Cells], header_line: int, layout: Layout) -> tuple[int, int]:
+def _unnamed(path: Path, filled: list[Cells], layout: Layout) -> tuple[int, int]:
     if not filled:
         return 0, 1
     place = f"{path}, line {filled[0][0]}"

@@ -182,13 +182,6 @@ def _attractor(name: str, what: str, pair: list[Record]) -> Canvas:
             canvas, top, points, [f" {w}" if w in common else "(other)" for w in points["label"]], styles
         )
         _by_wish(canvas, bottom, _points(bottom, record, "ood"))
-        _by_label(
-            canvas,
-            bottom,
-            points,
-            wishes,
-            {"+EOS prefers a token": (GREY, "o"), "+EOS prefers EOS": (RED, "^")},
-        )
     canvas.legend(5, markerscale=2)
     return canvas
 
