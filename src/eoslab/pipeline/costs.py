@@ -9,7 +9,7 @@ from eoslab.data import scan, synthetic
 from eoslab.pipeline.job import Cost
 from eoslab.specs import Decoding, DyckData, DyckRun, Rnn, Seq2SeqModel, Seq2SeqRun, Split, Transformer
 
-_FLOPS = {"fused": 50e9, "torch": 18e9, "opennmt": 30e9}
+_FLOPS = {"fused": 50e9, "torch": 18e9, "opennmt": 60e9}
 _STEP_SECONDS = {"fused": 0.001, "torch": 0.006, "opennmt": 0.015}
 _START_SECONDS = {"fused": 3, "torch": 4, "opennmt": 6}
 _EPOCHS = 12  # what the plateau schedule usually takes

@@ -1,11 +1,13 @@
 """What the Snakefile sees of a study: inputs, resources, targets and hooks."""
 
 import math
+import os
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
+from snakemake.exceptions import WorkflowError
 from snakemake.io import ancient
 
 from eoslab.aggregate.published import lacks
@@ -17,6 +19,12 @@ from eoslab.pipeline.study import SCAN_TASKS, Study
 
 _LONGEST_MINUTES = 24 * 60  # a longer job is retried from its checkpoint
 _GPU_SPEEDUP = 30  # a cautious guess, for time limits only
+
+
+def _refuse(message: str) -> NoReturn:
+    """Stop before any job starts. Snakemake would wrap an exception, even SystemExit, in a traceback."""
+    print(f"Error: {message}", file=sys.stderr, flush=True)
+    os._exit(1)
 
 
 class Rule:
@@ -32,7 +40,7 @@ class Rule:
         if output in self._rules.study.jobs:
             return self._rules.study.jobs[output]
         if self._rules.workflow.is_main_process:
-            raise EoslabError(f"{output} is not part of the study that the config describes.")
+            _refuse(f"{output} is not part of the study that the config describes.")
         return Job.load(output)[0]
 
     def input(self, wildcards: Any) -> list[Any]:
@@ -70,8 +78,7 @@ class Rules:
         try:
             self.study = Study(settings)
         except EoslabError as error:
-            print(f"Error in the config:\n{error}", file=sys.stderr)
-            raise SystemExit(1) from None
+            _refuse(str(error))
         self._made: set[str] = set()
         if devices.gpus() and "gpu" not in workflow.global_resources and not workflow.resource_settings.nodes:
             workflow.register_resource("gpu", len(devices.gpus()))  # without a total, `gpu=1` limits nothing
@@ -93,9 +100,7 @@ class Rules:
             path for outputs in self.study.runs if outputs.run.experiment == name for path in outputs.paths()
         ]
         if not paths:
-            raise EoslabError(
-                f"The target {name} is not among `experiments` ({self.study.config.experiments})."
-            )
+            _refuse(f"The target {name} is not among `experiments`, {self.study.config.experiments}.")
         return paths + [SCAN_TASKS] * (name == "scan")
 
     def unpublished(self) -> list[str]:
@@ -118,7 +123,7 @@ class Rules:
             if any("opennmt" in module for job in jobs for module in job.uses):
                 install.provide()  # here, because compute nodes often have no network
         except EoslabError as error:
-            raise SystemExit(f"Error: {error}") from None
+            raise WorkflowError(str(error)) from None  # so that Snakemake unlocks the folder
         if not self.on_cluster():
             workflow.scheduler.resources["_cores"] = min(workflow.cores, devices.cores())
         self._made = wanted
