@@ -72,6 +72,7 @@ def test_values_that_arrive_as_strings_mean_the_same():
         "attention: 'false'}}}}"
     )
     assert [run.spec.digest() for run in runs(text)] == [run.spec.digest() for run in typed]
+    assert load({"translation": {"test_size": "null"}}).translation.test_size is None
 
 
 def test_seeds_come_from_the_experiment_then_the_top_level_then_the_scale():

@@ -28,7 +28,15 @@ def packaged(name: str) -> dict[str, Any]:
     return yaml.safe_load((Path(__file__).parent / name).read_text())
 
 
+def _with_nulls(value: Any) -> Any:
+    """Snakemake's `--config` passes nested values as strings. Pydantic converts all of them but this one."""
+    if isinstance(value, Mapping):
+        return {key: _with_nulls(inner) for key, inner in value.items()}
+    return None if value == "null" else value
+
+
 def load(settings: Mapping[str, Any]) -> Config:
+    settings = _with_nulls(settings)
     scale = settings.get("scale", "quick")
     if scale not in SCALES:
         raise EoslabError(f"scale = {scale!r}: it should be one of {', '.join(SCALES)}.")
