@@ -15,6 +15,7 @@ from eoslab.aggregate.records import read_records
 from eoslab.aggregate.results import Key
 from eoslab.files import write_json
 from eoslab.report.figures.build import draw_all
+from eoslab.report.figures.curves import against_beam
 from eoslab.report.page import write_report
 from eoslab.report.table_files import write_tables
 
@@ -125,3 +126,17 @@ def test_markup_and_formulas_stay_text(smoke, tmp_path, page):
     (latex,), (markdown,) = (tmp_path.glob(f"tables/dataset-*.{kind}") for kind in ("tex", "md"))
     assert r"\$\textbackslash{}bad\{\$\textbar{}\_\%\&" in latex.read_text()
     assert r"=1+1\<script\>alert(1)\</script\>\$\\bad{\$\|\_%\&" in markdown.read_text()
+
+
+def test_the_beam_figure_plots_score_and_length_against_width(smoke, tmp_path):
+    records = records_of(smoke, "scan")
+    for record in records:
+        wide = [
+            row | {"stop": f"{row['stop']}_beam4", "value": 0.25} for row in record["metrics"] if row["stop"]
+        ]
+        record["metrics"] += wide
+    (canvas,) = against_beam(records)
+    points = {(row["panel"].split(": ")[1], row["series"], row["y"]) for row in canvas.rows if row["x"] == 4}
+    assert {
+        (panel, name, 0.25) for panel in ("exact match", "output length") for name in ("+EOS", "-EOS+Oracle")
+    } <= points

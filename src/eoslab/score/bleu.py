@@ -34,19 +34,26 @@ class Matcher:
         self._unused = Counter(
             gram for n in range(1, ORDER + 1) for gram in zip(*(words[i:] for i in range(n)), strict=False)
         )
+        self._text = ""
         self._words: list[str] = []
         self._used: list[list[tuple[str, ...]]] = []  # the n-grams that each word matched
         self._matches = [0] * ORDER
 
     def statistics(self, hypothesis: str) -> list[int]:
         """Both lengths, then matches and totals by order. Only words that differ from last time cost time."""
-        new, words, unused, matches = _tokens(hypothesis), self._words, self._unused, self._matches
-        while new[: len(words)] != words:
-            words.pop()
-            for gram in self._used.pop():
-                unused[gram] += 1
-                matches[len(gram) - 1] -= 1
-        for word in new[len(words) :]:
+        words, unused, matches = self._words, self._unused, self._matches
+        if hypothesis.startswith(self._text + " "):
+            added = _tokens(hypothesis[len(self._text) :])
+        else:  # the last word has grown, say by a comma, and may now be split differently
+            new = _tokens(hypothesis)
+            while new[: len(words)] != words:
+                words.pop()
+                for gram in self._used.pop():
+                    unused[gram] += 1
+                    matches[len(gram) - 1] -= 1
+            added = new[len(words) :]
+        self._text = hypothesis
+        for word in added:
             words.append(word)
             self._used.append(used := [])
             for n in range(min(ORDER, len(words))):
@@ -58,7 +65,7 @@ class Matcher:
                     unused[gram] = left - 1
                     matches[n] += 1
                     used.append(gram)
-        size = len(new)
+        size = len(words)
         return [
             size,
             self.reference_length,
