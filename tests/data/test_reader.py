@@ -40,7 +40,7 @@ def each(template):
     ("name", "content", "dropped"),
     [
         ("a.txt", TSV, {}),
-        ("A.TSV.GZ", gzip.compress(TSV.encode()), {}),
+        ("A.TSV.GZ", gzip.compress(TSV.encode(), mtime=0), {}),
         ("a.tsv", TSV.encode("utf-8-sig"), {}),
         ("a.tsv", TSV.replace("\n", "\r\n").encode("utf-16"), {}),
         ("a.tsv", TSV.encode("utf-16-be"), {}),
@@ -89,7 +89,7 @@ def test_options_settle_what_is_ambiguous(read):
     [
         ({"a.de": "x\ny\nz\n", "a.en": "x\ny\n"}, r"a\.de, line 3: .*a\.en has ended"),
         (
-            {"a.tsv.gz": gzip.compress(TSV.encode() * 99)[:-12]},
+            {"a.tsv.gz": gzip.compress(TSV.encode() * 99, mtime=0)[:-12]},
             r"a\.tsv\.gz, line \d+: the archive is truncated",
         ),
         ({"a.tsv": each("{n}\t{0}\t{1}\n")}, "line 1: of 3 columns, the first two may hold ids"),

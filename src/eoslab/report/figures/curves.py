@@ -222,6 +222,8 @@ def against_beam(records: list[Record]) -> Iterator[Canvas]:
     caption = (
         "Medians on long examples. Only +EOS chooses its own length: see whether a wider beam shortens it."
     )
+    if metric == "bleu":
+        caption += " The oracle searches at the gold length; its greedy score, from a window, is left out."
     title = f"Beam width: {experiment}"
     canvas = Canvas(f"{slug(experiment)}-beams", title, caption, records, (len(models), 2))
     for row, model in zip(canvas.axes, models, strict=True):
@@ -235,6 +237,8 @@ def against_beam(records: list[Record]) -> Iterator[Canvas]:
                 found = {
                     beam: _values(group, name, stop if beam == 1 else f"{stop}_beam{beam}") for beam in beams
                 }
+                if (metric, stop) == ("bleu", "oracle"):
+                    found[1] = []  # it chooses among prefixes, which a beam's oracle cannot
                 if x := [beam for beam in beams if found[beam]]:
                     style = {"eos": ":", "oracle": "-", "fertility": "--"}[stop]
                     y = [median(found[beam]) for beam in x]
