@@ -30,6 +30,9 @@ small_transformer: &small_transformer
    batch_unit: tokens, schedule: one_cycle, rate: 0.006, beta2: 0.98, steps: 2200, clip: 1}
 brief_transformer: {<<: *small_transformer, steps: 500}
 
+# A few minutes on SCAN, to converge in domain.
+long_transformer: {<<: *small_transformer, hidden: 64, feed_forward: 128, rate: 0.004, steps: 5000}
+
 # Reduced recipes for real text of some ten thousand pairs, of a few minutes.
 medium_attention_lstm:
   {<<: *small_attention_lstm, hidden: 128, embedding: 128, dropout: 0.2, label_smoothing: 0.1, vocabulary: 3000,
