@@ -15,6 +15,7 @@ from eoslab.aggregate.records import read_records
 from eoslab.aggregate.results import Key
 from eoslab.files import write_json
 from eoslab.report.figures.build import draw_all
+from eoslab.report.figures.canvas import basis
 from eoslab.report.figures.curves import against_beam
 from eoslab.report.page import write_report
 from eoslab.report.table_files import write_tables
@@ -89,11 +90,14 @@ def test_seeds_become_medians_ranges_and_verdicts(smoke, tmp_path, page):
             next(r for r in record["metrics"] if (r["domain"], r["metric"]) == ("ood", "closing_accuracy"))[
                 "value"
             ] = value
+    for original in records_of(smoke, "dyck"):  # one seed at another depth must not decide anything
+        records.append(original | {"label": original["label"] | {"setting": 8}})
     build(tmp_path, records)
     assert "0.50 [0.40, 0.55] n=3; paper 0.60" in (tmp_path / "tables/table2.md").read_text()
     assert_numbers_equal_metrics(page, tmp_path)
     verdicts = page.locator(".verdict").all_text_contents()
     assert [verdicts[index] for index in (0, 3, 5)] == ["reproduced", "not reproduced", "not run"]
+    assert "Judged only at 4:" in page.locator(".claim").first.text_content()
     assert "Not run: scan, translation" in page.locator("#missing").text_content()
 
 
@@ -140,3 +144,14 @@ def test_the_beam_figure_plots_score_and_length_against_width(smoke, tmp_path):
     assert {
         (panel, name, 0.25) for panel in ("exact match", "output length") for name in ("+EOS", "-EOS+Oracle")
     } <= points
+
+
+def test_a_figure_says_which_model_is_reduced_and_that_seeds_are_uneven():
+    def run(model, recipe, seed):
+        label = {"experiment": "scan", "data": "scan", "setting": 22, "condition": "eos"}
+        return {"label": label | {"model": model, "recipe": recipe, "seed": seed}}
+
+    runs = [run("lstm", "paper", 1), run("lstm", "paper", 2), run("transformer", "reduced", 1)]
+    assert basis(runs[:1]) == "paper recipe, seed 1"
+    assert basis(runs[:2]) == "paper recipe, 2 seeds"
+    assert basis(runs) == "paper recipe for lstm, reduced recipe for transformer, 1 to 2 seeds"

@@ -15,8 +15,8 @@ BLEU_MARGIN = 1.0
 FERTILITY_MARGIN = 0.02
 RULE = (
     "Each claim is a difference between two conditions, paired by seed and averaged over the settings that "
-    "were run. It is reproduced if the 95% t interval over seeds lies above zero, not reproduced if none of "
-    "the interval does, and otherwise inconclusive. A claim of no difference needs the interval within "
+    "have the most seeds. It is reproduced if the 95% t interval over seeds lies above zero, not reproduced "
+    "if none of it does, and otherwise inconclusive. A claim of no difference needs the interval within "
     f"±{BLEU_MARGIN:g} BLEU, and fails if all of it is outside. For BLEU, a paired bootstrap over sentences "
     "must lead to the same verdict. One seed cannot settle a claim about training, so it is inconclusive."
 )
@@ -126,7 +126,8 @@ def verdict(
 class Finding:
     claim: Claim
     pairs: list[tuple[Cell, Cell]]  # one for each setting
-    differences: list[float]  # one for each seed that all those settings have
+    judged: list[str]  # the settings that have the most seeds
+    differences: list[float]  # one for each of those seeds
     bootstrap: Interval | None
 
     @property
@@ -171,7 +172,7 @@ def examine(claim: Claim, results: Results, records: list[Record]) -> Finding:
     differences = [mean(gap[seed] for _, gap in judged) for seed in sorted(seeds)]
     settings = [pair[0].key.setting for pair, _ in judged]
     bootstrap = _bootstrap(claim, records, settings, seeds) if claim.metric == "bleu" and seeds else None
-    return Finding(claim, pairs, differences, bootstrap)
+    return Finding(claim, pairs, settings, differences, bootstrap)
 
 
 def findings(results: Results, records: list[Record]) -> list[Finding]:

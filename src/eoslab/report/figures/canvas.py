@@ -1,5 +1,6 @@
 """The figures' one style, and a canvas that keeps the data of whatever is drawn on it."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from textwrap import fill
 from typing import Any
@@ -34,13 +35,18 @@ matplotlib.rcParams.update(
 def basis(records: Iterable[Record]) -> str:
     """What the figure rests on, printed inside it so that it travels with the image."""
     labels = [record["label"] for record in records]
-    recipes, seeds = (
-        sorted({label["recipe"] for label in labels}),
-        sorted({label["seed"] for label in labels}),
-    )
+    recipes = sorted({f"{x['recipe']} recipe" for x in labels})
+    if len(recipes) > 1:
+        recipes = sorted({f"{x['recipe']} recipe for {x['model']}" for x in labels})
     data = {"synthetic data" if x["data"] == "synthetic" else x["data"] for x in labels} - {"dyck", "scan"}
-    seed_text = f"seed {seeds[0]}" if len(seeds) == 1 else f"{len(seeds)} seeds"
-    return ", ".join([f"{' and '.join(recipes)} recipe", *sorted(data), seed_text])
+    counts = Counter((x["experiment"], x["model"], x["setting"], x["condition"]) for x in labels).values()
+    if len({x["seed"] for x in labels}) == 1:
+        seeds = f"seed {labels[0]['seed']}"
+    else:
+        seeds = (
+            f"{min(counts)} to {max(counts)} seeds" if min(counts) < max(counts) else f"{max(counts)} seeds"
+        )
+    return ", ".join([*recipes, *sorted(data), seeds])
 
 
 class Canvas:
