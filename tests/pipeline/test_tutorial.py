@@ -12,6 +12,5 @@ def test_the_tutorials_commands_work(tmp_path):
     assert '"value": 0.5' in score
     metrics = rows(tmp_path / "results/quick/metrics.csv")
     learned = [r for r in metrics if (r["stop"], r["domain"], r["metric"]) == ("oracle", "id", "exact_match")]
-    # Another CPU type acts as another seed, and seeds score 0.93 to 0.98.
-    assert [float(row["value"]) > 0.8 for row in learned] == [True, True]
+    assert [float(row["value"]) > 0.9 for row in learned] == [True, True]
     assert "Without an oracle" in (tmp_path / "results/quick/report.html").read_text()
