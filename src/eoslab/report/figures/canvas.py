@@ -42,10 +42,10 @@ def basis(records: Iterable[Record]) -> str:
     counts = Counter((x["experiment"], x["model"], x["setting"], x["condition"]) for x in labels).values()
     if len({x["seed"] for x in labels}) == 1:
         seeds = f"seed {labels[0]['seed']}"
+    elif min(counts) < max(counts):
+        seeds = f"{min(counts)} to {max(counts)} seeds"
     else:
-        seeds = (
-            f"{min(counts)} to {max(counts)} seeds" if min(counts) < max(counts) else f"{max(counts)} seeds"
-        )
+        seeds = f"{max(counts)} seeds"
     return ", ".join([*recipes, *sorted(data), seeds])
 
 
