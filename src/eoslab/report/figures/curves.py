@@ -5,7 +5,7 @@ from statistics import median
 from typing import Any
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator, NullFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter
 
 from eoslab.aggregate.records import Record, value
 from eoslab.report.figures.canvas import COLOURS, GREY, Canvas
@@ -153,6 +153,7 @@ def training_curves(records: list[Record]) -> Iterator[Canvas]:
             curve = record["run"]["curve"]
             losses += (y := [point["valid_loss"] for point in curve])
             _each_seed(canvas, axes, record, {"x": [point["step"] for point in curve], "y": y})
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))  # six-digit steps would run together
         if 0 < 30 * min(losses) < max(losses):
             axes.set_yscale("log")
             axes.yaxis.set_major_formatter("{x:g}")
