@@ -3,13 +3,16 @@ CORES ?= all
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run test setup lint bench lock
+.PHONY: run test check setup lint bench graph lock
 
 run: $(READY)  ## The default study. More of Snakemake's arguments go in ARGS.
 	$(BIN)/eoslab run --cores $(CORES) $(ARGS) --quiet rules host
 
 test: $(READY)
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
+
+check: lint  ## Lint, and the tests that run no study.
+	$(BIN)/pytest --numprocesses 2 -m "not study" $(ARGS)
 
 setup: $(READY)
 
@@ -21,6 +24,9 @@ lint: $(READY)
 
 bench: $(READY)
 	$(BIN)/python benchmarks/speed.py results/bench.json
+
+graph: $(READY)  ## Redraw the rule graph of docs/architecture.md. Needs Graphviz.
+	$(BIN)/snakemake --rulegraph --config scale=smoke | $(BIN)/python docs/rule_graph.py | dot -Tsvg > docs/rules.svg
 
 lock:  ## Pin what pyproject.toml resolves to today.
 	$(PYTHON) -m venv --clear .venv

@@ -25,12 +25,13 @@ from torch.nn.functional import cross_entropy
 from eoslab import provenance
 from eoslab.config.load import load
 from eoslab.config.runs import expand
-from eoslab.data import dyck, scan, synthetic
+from eoslab.data import dyck
 from eoslab.data.examples import Example
 from eoslab.data.vocabulary import Vocabulary
+from eoslab.devices import reuse_freed_memory
 from eoslab.files import write_text
 from eoslab.models import dyck_fused, dyck_torch, rnn, rnn_fused
-from eoslab.pipeline.devices import reuse_freed_memory
+from eoslab.parts.tasks import scan, synthetic
 from eoslab.score import bleu
 from eoslab.specs import DyckRun, Seq2SeqRun, Tokenizer
 from eoslab.train.dyck import apply_condition, initial_weights

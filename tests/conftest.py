@@ -25,3 +25,4 @@ def pytest_collection_modifyitems(items):
     for item in items:  # one worker makes the smoke study, so it takes every test that needs it
         if "smoke" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("smoke"))
+            item.add_marker(pytest.mark.study)

@@ -2,8 +2,10 @@
 
 import csv
 import os
+import re
 import subprocess
 import sys
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,7 @@ import pytest
 from eoslab.config.load import load
 from eoslab.config.models import seq2seq_model
 from eoslab.config.runs import expand
-from eoslab.data.prepare_files import prepare_files
+from eoslab.data.prepare import prepare
 from eoslab.data.split import split
 from eoslab.data.vocabulary import pad
 from eoslab.files import sha256
@@ -34,6 +36,12 @@ def execute(folder, *command, check=True, env=None, **options):
 
 def snakemake(folder, *words, **options):
     return execute(folder, "snakemake", "--snakefile", ROOT / "Snakefile", *words, **options)
+
+
+def planned(folder, *words, **options):
+    """How many jobs of each rule a dry run lists."""
+    done = snakemake(folder, "--dry-run", *words, **options)
+    return Counter(re.findall(r"^ *(?:local)?rule (?!all:|tables:)(\w+):", done.stdout + done.stderr, re.M))
 
 
 def eoslab(folder, *words, **options):
@@ -86,6 +94,6 @@ def make_split(folder, pairs, cutoff, test=(), corpus=None, **options):
     checksums = tuple(map(sha256, paths))
     corpus = Corpus(source="file", checksums=checksums[:1], test_checksums=checksums[1:], **corpus or {})
     spec = Split(corpus=corpus, cutoff=cutoff, **options)
-    prepare_files(folder / "corpus/corpus.json", corpus, paths[:1], paths[1:])
+    prepare(folder / "corpus/corpus.json", corpus, paths[:1], paths[1:])
     split(folder / "split/split.json", spec, folder / "corpus/corpus.json")
     return spec, folder / "split/split.json"

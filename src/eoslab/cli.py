@@ -5,12 +5,12 @@ import os
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, cast, get_args
+from typing import TYPE_CHECKING, Annotated, Any, get_args
 
 import typer
 from typer import Argument, Option
 
-from eoslab import __version__, specs
+from eoslab import __version__, api, devices, plugins, registry, specs
 from eoslab.errors import EoslabError
 from eoslab.files import bundled
 
@@ -21,8 +21,6 @@ app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True}
-Metric: Any = StrEnum("Metric", get_args(specs.Metric))  # type: ignore[misc]
-Stop: Any = StrEnum("Stop", get_args(specs.Stop))  # type: ignore[misc]
 Format: Any = StrEnum("Format", get_args(specs.Format))  # type: ignore[misc]
 Encoding = Annotated[str | None, Option(help="Such as cp1251. UTF-8, UTF-16 and Windows-1252 are detected.")]
 
@@ -50,6 +48,13 @@ def run(context: typer.Context) -> None:
         words[at] = str(bundled("workflow/profiles/slurm"))
     if not any(word.startswith(("-c", "--cores", "-j", "--jobs", "--profile")) for word in words):
         words = ["--cores=all", *words]
+    if devices.gpus() and not any(
+        word.startswith(("--res", "--profile", "--executor", "-e")) for word in words
+    ):
+        words = [
+            f"--resources=gpu={len(devices.gpus())}",
+            *words,
+        ]  # or jobs would wait for a card, holding a core
     snakemake = [
         sys.executable,
         "-m",
@@ -63,8 +68,11 @@ def run(context: typer.Context) -> None:
 def _study(words: list[str]) -> "Study":
     from eoslab.config.arguments import settings_from
     from eoslab.pipeline.study import Study
+    from eoslab.pipeline.upgrade import adopt
 
-    return Study(settings_from(words))
+    study = Study.of(settings_from(words))
+    adopt(study)
+    return study
 
 
 @app.command(context_settings=PASS_THROUGH)
@@ -78,12 +86,10 @@ def plan(context: typer.Context) -> None:
 @app.command(context_settings=PASS_THROUGH)
 def keep(context: typer.Context) -> None:
     """Keep trained runs after a code edit that you know is harmless. Takes --config and --configfile."""
-    from eoslab.pipeline.keep import keep
+    from eoslab.pipeline.upgrade import keep
 
-    moves = keep(_study(context.args))
-    for source, target in moves:
-        print(f"{source} -> {target.name}")
-    print(f"Kept {len(moves)} folders.")
+    kept = keep(_study(context.args))
+    print(*kept, f"Kept {len(kept)} folders.", sep="\n")
 
 
 @app.command(context_settings=PASS_THROUGH)
@@ -97,12 +103,12 @@ def publish(
     """Add the study's finished runs to results/published/. Takes --config and --configfile."""
     from eoslab.aggregate import published
     from eoslab.aggregate.records import assemble, read_records
+    from eoslab.pipeline.folders import is_scored
 
     if records:
         found = read_records(records)
     else:
-        runs = [outputs for outputs in _study(context.args).runs if outputs.finished()]
-        found = [assemble(outputs.run.label(), outputs.parts()) for outputs in runs]
+        found = [assemble(one.run.label(), one.parts) for one in filter(is_scored, _study(context.args).runs)]
     written = published.add(found)
     print(f"Added {len(written)} of {len(found)} finished runs. To rebuild: snakemake --cores 1 published")
 
@@ -140,7 +146,7 @@ def check_corpus(
 def score(
     hyp: Annotated[Path, Option(help="Outputs, one a line. An empty line is kept, and counts as wrong.")],
     ref: Annotated[Path, Option(help="References, one a line.")],
-    metric: Annotated[Metric, Option(help="Exact match is from 0 to 1, and sacreBLEU from 0 to 100.")],
+    metric: Annotated[str, Option(help="Such as exact_match (0 to 1), bleu (0 to 100), or a plug-in's.")],
     oracle: Annotated[
         bool, Option("--oracle", help="Cut each output at whitespace, where it scores best.")
     ] = False,
@@ -148,10 +154,12 @@ def score(
     encoding: Encoding = None,
 ) -> None:
     """Score any system's output, with or without the length oracle. Prints JSON with `value`."""
+    from eoslab.config.arguments import plugins_here
     from eoslab.score.files import score_files
 
-    scoring = specs.Scoring(metric=metric.value, oracle_window=window)
-    print(json.dumps(score_files(hyp, ref, scoring, oracle, encoding), indent=2))
+    if metric not in registry.metrics:
+        plugins.load(plugins_here())
+    print(json.dumps(score_files(hyp, ref, metric, window if oracle else None, encoding), indent=2))
 
 
 @app.command()
@@ -161,20 +169,17 @@ def translate(
         str | None, Argument(help="What to translate. Without it, each line of standard input.")
     ] = None,
     beam: Annotated[int, Option(min=1, max=1000, help="Beam width; 1 is greedy.")] = 1,
-    stop: Annotated[
-        Stop | None, Option(help="How outputs end. The default, eos, needs a +EOS model.")
-    ] = None,
+    stop: Annotated[str | None, Option(help="How outputs end. The default, eos, needs a +EOS model.")] = None,
     length: Annotated[int | None, Option(min=1, max=4096, help="Be the oracle: this many tokens.")] = None,
 ) -> None:
     """Decode text with a trained run."""
-    from eoslab.decode.translate import Translator
-
-    translator = Translator(run, cast("specs.Stop | None", stop and stop.value), beam, length)
+    opened = api.load(run)
+    opened.translate([], stop, beam, length)  # refuses a bad request before waiting for input
     try:
         source = sys.stdin.buffer.read().decode("utf-8-sig") if text is None else text
     except UnicodeDecodeError as error:
         raise EoslabError(f"Standard input is not UTF-8 text ({error}).") from None
-    for line in translator(source.removesuffix("\n").split("\n") if source else []):
+    for line in opened.translate(source.removesuffix("\n").split("\n") if source else [], stop, beam, length):
         print(line)
 
 
@@ -183,3 +188,7 @@ def main() -> None:
         app()
     except EoslabError as error:
         sys.exit(f"Error: {error}")
+    except Exception as error:
+        if message := plugins.blame(error):
+            sys.exit(f"Error: {message}")
+        raise

@@ -115,9 +115,7 @@ def _checksum(arrays: Arrays, notes: str) -> str:
 def _unreadable(path: Path, cause: object) -> EoslabError:
     if not path.exists():
         return EoslabError(f"{path} is missing.")
-    # Snakemake does not know of weights or a split's parts, only of the JSON file beside them.
-    what = "its folder" if path.name == "weights.safetensors" or path.match("data/*/*/*.jsonl") else "it"
-    return EoslabError(f"{path} is damaged ({cause}). Delete {what}, and the next run makes it again.")
+    return EoslabError(f"{path} is damaged ({cause}). Delete it, and the next run makes it again.")
 
 
 def sha256(path: Path) -> str:

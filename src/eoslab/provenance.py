@@ -6,7 +6,8 @@ import subprocess
 import sys
 from importlib import metadata
 from pathlib import Path
-from typing import Any
+
+from typing_extensions import TypedDict
 
 import eoslab
 
@@ -19,6 +20,12 @@ _LIBRARIES = {
     "sacrebleu": "sacrebleu",
     "sacremoses": "sacremoses",
 }
+
+
+class Provenance(TypedDict):
+    commit: str | None
+    versions: dict[str, str]
+    hardware: str
 
 
 def commit() -> str | None:
@@ -45,7 +52,7 @@ def cpu() -> str:
     return f"{facts['model name']} (family {facts.get('cpu family')}, model {facts.get('model')})"
 
 
-def describe(device: str = "cpu") -> dict[str, Any]:
+def describe(device: str = "cpu") -> Provenance:
     """The environment of this process, with the libraries that it has used."""
     versions = {"eoslab": eoslab.__version__, "python": platform.python_version()}
     versions |= {name: metadata.version(name) for module, name in _LIBRARIES.items() if module in sys.modules}

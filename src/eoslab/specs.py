@@ -1,13 +1,24 @@
 """Immutable specifications: all the settings that decide a result, and none that do not.
 
-Specs are stored in run records. A field added later needs a default that keeps the earlier behaviour.
+Specs are stored with runs, and name their folders by the settings that differ from the defaults. So a field
+added later needs a default that keeps the earlier behaviour, and no default here may ever change.
 """
 
 import hashlib
 import json
-from typing import Annotated, Literal, Self
+from importlib import import_module
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SerializeAsAny, model_validator
+
+from eoslab import registry
+from eoslab.files import Arrays
+
+if TYPE_CHECKING:
+    from torch import nn
+
+    from eoslab.models.generator import Generator
+    from eoslab.models.learner import Learner, Pairs
 
 
 def _not_boolean(value: object) -> object:
@@ -25,9 +36,6 @@ Share = Annotated[float, Field(ge=0, lt=1)]
 
 Column = Annotated[Count | str, Field(union_mode="left_to_right")]  # "2" is a number
 
-Condition = Literal["eos", "no_eos", "random_cutoff", "adversarial"]
-Stop = Literal["eos", "oracle", "fertility", "proportional", "probe"]
-Metric = Literal["exact_match", "bleu"]
 Engine = Literal["fused", "torch"]
 Format = Literal["tsv", "csv", "jsonl", "scan"]
 DOMAINS = ("id", "ood")
@@ -36,8 +44,13 @@ DOMAINS = ("id", "ood")
 class Spec(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
-    def digest(self) -> str:
-        return digest(self.model_dump(mode="json"))
+    def settings(self) -> dict[str, Any]:
+        """Those that differ from their defaults."""
+        return self.model_dump(mode="json", exclude_defaults=True)
+
+    def text(self) -> str:
+        """The one JSON form of the spec."""
+        return json.dumps(self.settings(), sort_keys=True, separators=(",", ":"))
 
 
 def digest(value: object) -> str:
@@ -74,75 +87,73 @@ class DyckModel(Training):
     hidden: Count
     engine: Engine = "fused"
 
+    @property
+    def cpu_only(self) -> bool:
+        return self.engine == "fused"
 
-class Rnn(Training):
-    """A recurrent encoder-decoder in PyTorch."""
 
-    kind: Literal["rnn"] = "rnn"
+class Workload(NamedTuple):
+    """What the cost forecast knows of a model, on one core."""
+
+    weights: int  # that a source and a target token pass through, embeddings and output aside
+    flops: float = 18e9
+    step_seconds: float = 0.006
+    start_seconds: float = 4
+
+
+class Model(Training):
+    """A sequence-to-sequence model's settings. A subclass adds its own, and supplies `network`.
+
+    The other methods, which are internal, let eoslab's own models bring their engines.
+    """
+
+    registered_as: ClassVar[str]
+    marks_source_end: ClassVar[bool] = False
+    takes_adversary: ClassVar[bool] = True
+
+    kind: str
     hidden: Count
-    embedding: Count
-    encoder_layers: Count = 2
-    decoder_layers: Count = 1
-    cell: Literal["lstm", "gru"] = "lstm"
-    attention: bool = False
-    reverse_source: bool = False
     dropout: Share = 0.0
-    teacher_forcing: Annotated[float, Field(ge=0, le=1)] = 1.0
-    vocabulary: Count = 50_000
-    engine: Engine = "fused"
-
-    @model_validator(mode="after")
-    def _decoder_can_start(self) -> Self:
-        if self.decoder_layers > self.encoder_layers:
-            raise ValueError(
-                f"decoder_layers ({self.decoder_layers}) must be at most encoder_layers "
-                f"({self.encoder_layers}), whose states start them"
-            )
-        return self
-
-
-class OpenNmt(Training):
-    hidden: Count
-    layers: Count = 2
-    dropout: Share = 0.1
-    label_smoothing: Share = 0.0
-    accumulate: Count = 1
-    normalization: Literal["tokens", "sents"] = "tokens"
     reverse_source: bool = False
     vocabulary: Count = 50_000
 
+    @model_validator(mode="before")
+    @classmethod
+    def _with_kind(cls, values: Any) -> Any:
+        return {"kind": cls.registered_as} | values if isinstance(values, dict) else values
 
-class OpenNmtRnn(OpenNmt):
-    """OpenNMT's recurrent model, with global attention and input feeding."""
+    def network(self, source_words: int, target_words: int) -> "nn.Module":
+        """A module from `sources` (B, S) and `prefix` (B, T) to logits (B, T, V) and states (B, T, H)."""
+        raise registry.models[self.kind].fault("needs a method `network(self, source_words, target_words)`")
 
-    kind: Literal["opennmt_rnn"] = "opennmt_rnn"
-    embedding: Count
-    cell: Literal["lstm", "gru"] = "lstm"
-    bidirectional: bool = False
-    initial_range: Positive = 0.1
+    def learner(
+        self, run: "Seq2SeqRun", sizes: tuple[int, int], longest: int, device: str
+    ) -> "Learner[Pairs]":
+        return import_module("eoslab.models.network").Learner(run, sizes, longest, device)
 
-    @model_validator(mode="after")
-    def _directions_divide(self) -> Self:
-        if self.bidirectional and self.hidden % 2:
-            raise ValueError(f"hidden ({self.hidden}) must be even in a bidirectional model")
+    def generator(self, sizes: tuple[int, int], weights: Arrays, device: str) -> "Generator":
+        return import_module("eoslab.models.network").Generator(self, sizes, weights, device)
+
+    def settled(self, adversary: bool, device: str) -> Self:
+        """These settings, with an engine that covers the run."""
         return self
 
+    @property
+    def cpu_only(self) -> bool:
+        return False
 
-class Transformer(OpenNmt):
-    kind: Literal["transformer"] = "transformer"
-    heads: Count
-    feed_forward: Count
-    positions: Literal["sinusoidal", "relative", "rotary", "alibi", "none"] = "sinusoidal"
-    relative_clip: Count = 16
+    def workload(self) -> Workload:
+        return Workload(24 * self.hidden**2)
 
-    @model_validator(mode="after")
-    def _heads_divide(self) -> Self:
-        if self.hidden % (2 * self.heads):
-            raise ValueError(f"hidden ({self.hidden}) must be a multiple of twice the heads ({self.heads})")
-        return self
+    def provide(self) -> None:
+        """Fetch what the model needs. It is called before any job, as compute nodes may have no network."""
 
 
-Seq2SeqModel = Rnn | OpenNmtRnn | Transformer
+def _of_its_kind(values: Any) -> Any:
+    if isinstance(values, dict):
+        settings: Any = registry.models[str(values.get("kind"))].define
+        return settings.model_validate(values)
+    return values
 
 
 class DyckData(Spec):
@@ -174,7 +185,8 @@ class Layout(Spec):
 class Corpus(Spec):
     """Tokenised pairs. Files are known by their checksums, so that a corpus can move."""
 
-    source: Literal["scan", "synthetic", "file"]
+    source: str  # a task, or "file"
+    options: dict[str, Any] = {}  # the task's
     checksums: tuple[str, ...] = ()
     test_checksums: tuple[str, ...] = ()
     layout: Layout = Layout()
@@ -195,15 +207,15 @@ class Split(Spec):
 class DyckRun(Spec):
     data: DyckData
     model: DyckModel
-    condition: Condition
+    condition: str
     adversary_weight: NonNegative = 0.0
     seed: Seed
 
 
 class Seq2SeqRun(Spec):
     data: Split
-    model: Annotated[Seq2SeqModel, Field(discriminator="kind")]
-    condition: Condition
+    model: Annotated[SerializeAsAny[Model], BeforeValidator(_of_its_kind)]
+    condition: str
     adversary_weight: NonNegative = 0.0
     seed: Seed
 
@@ -224,14 +236,15 @@ class FertilityRun(Spec):
 
 
 class Decoding(Spec):
-    stops: tuple[Stop, ...]
+    stops: tuple[str, ...]
     beam: Count = 1
     length_penalty: NonNegative = 0.0
     max_length: Count | None = None
+    past_gold: int = 0  # tokens that the oracle runs on, for a metric that looks in a window
 
 
 class Scoring(Spec):
-    metric: Metric
+    metrics: tuple[str, ...]  # the first is the one that tables lead with
     oracle_window: Annotated[Integer, Field(ge=0)] = 7
 
 

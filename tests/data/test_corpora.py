@@ -5,15 +5,15 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from support import doubling_pairs, make_split
 
-from eoslab.data import scan, synthetic
 from eoslab.data.download import download
 from eoslab.data.examples import stream
-from eoslab.data.prepare import prepare_generated, sample
+from eoslab.data.prepare import prepare, sample
 from eoslab.data.split import split
 from eoslab.data.tally import Tally
 from eoslab.data.tokenizers import detokenize, drop_final_punctuation, tokenize
 from eoslab.errors import EoslabError
 from eoslab.files import read_json, sha256
+from eoslab.parts.tasks import scan, synthetic
 from eoslab.score.errors import has_long_template
 from eoslab.specs import Corpus, Split, Tokenizer
 
@@ -42,7 +42,7 @@ def test_scan_splits_have_the_papers_sizes(tmp_path):
         40: 128,
     }
     corpus = Corpus(source="scan")
-    prepare_generated(tmp_path / "corpus.json", corpus)
+    prepare(tmp_path / "corpus.json", corpus)
     for cutoff, size in sizes.items():
         summary = tmp_path / f"{cutoff}/split.json"
         split(summary, Split(corpus=corpus, cutoff=cutoff), tmp_path / "corpus.json")

@@ -1,4 +1,3 @@
-from importlib import import_module
 from itertools import product
 
 import numpy as np
@@ -8,7 +7,6 @@ from support import ragged, seq2seq_run
 
 from eoslab.data.vocabulary import BOS, EOS, PAD, UNK, pad
 from eoslab.decode.search import search
-from eoslab.models.engines import decoding_module, training_module
 
 SIZES, WORDS = (12, 6), (UNK, 4, 5)
 MODELS = {
@@ -24,9 +22,9 @@ MODELS = {
 def model(request):
     """Random weights, large enough for outputs to vary."""
     run, rng = seq2seq_run(**MODELS[request.param]), np.random.default_rng(1)
-    weights = import_module(training_module(run.model)).Learner(run, SIZES, 7).weights()
+    weights = run.model.learner(run, SIZES, 7, "cpu").weights()
     weights = {name: array + rng.normal(0, 0.5, array.shape).astype("f") for name, array in weights.items()}
-    return import_module(decoding_module(run.model)).load(run.model, SIZES, weights, "cpu")
+    return run.model.generator(SIZES, weights, "cpu")
 
 
 @torch.no_grad()

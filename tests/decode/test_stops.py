@@ -3,11 +3,11 @@ import random
 import pytest
 from support import doubling_pairs, eoslab, make_split, seq2seq_run
 
+from eoslab import load
 from eoslab.data.examples import stream
 from eoslab.decode.outputs import decode
-from eoslab.decode.translate import Translator
 from eoslab.errors import EoslabError
-from eoslab.files import read_json
+from eoslab.files import read_arrays, read_json, write_json
 from eoslab.specs import Decoding, Fertility, FertilityRun
 from eoslab.train import fertility, seq2seq
 
@@ -19,14 +19,17 @@ LONG = [pair for pair in doubling_pairs() if pair not in SHORT]
 def whole_run(folder, test, condition="eos", beam=1):
     spec, data = make_split(folder, SHORT, 8, test)
     run, lengths, output = (
-        folder / "run/run.json",
-        folder / "fertility-8/run.json",
+        folder / "run/weights.safetensors",
+        folder / "fertility-8/weights.safetensors",
         folder / "run/decoded/a.json",
     )
     seq2seq.train(run, seq2seq_run(condition=condition, data=spec, teacher_forcing=1), data)
     fertility.train(lengths, FertilityRun(data=spec, model=Fertility(steps=100, restarts=1), seed=1), data)
     stops = tuple(stop for stop in STOPS if beam == 1 or stop != "probe")
-    decode(output, Decoding(stops=stops, beam=beam, length_penalty=1.0), run, data, 0, lengths)
+    decode(output, Decoding(stops=stops, beam=beam, length_penalty=1.0), run, data, lengths)
+    write_json(
+        run.with_name("decoding.json"), {"decoding": {"stops": [], "length_penalty": 1}, "outputs": "a"}
+    )
     return {stop: domains["ood"] for stop, domains in read_json(output).items()}, list(stream(data, "ood"))
 
 
@@ -53,19 +56,17 @@ def test_scrambling_the_test_references_changes_no_oracle_free_output(decoded, t
 @pytest.mark.parametrize("beam", [1, 3])
 def test_translate_gives_the_pipelines_outputs(tmp_path, beam):
     outputs, examples = whole_run(tmp_path, LONG[:12], beam=beam)
+    run = load(tmp_path / "run")
     for stop in outputs.keys() - {"oracle"}:
-        translator = Translator(tmp_path / "run", stop, beam, None)
-        assert [translator([example.source])[0] for example in examples] == outputs[stop]
-    assert (
-        Translator(tmp_path / "run", None, beam, examples[0].length)([examples[0].source])
-        == outputs["oracle"][:1]
-    )
+        assert [run.translate([example.source], stop, beam)[0] for example in examples] == outputs[stop]
+    assert run.translate([examples[0].source], beam=beam, length=examples[0].length) == outputs["oracle"][:1]
 
 
 def test_a_model_without_eos_is_usable_by_itself(tmp_path):
     outputs, examples = whole_run(tmp_path, LONG[:2], "no_eos")
     with pytest.raises(EoslabError, match=r"never stops by itself.*--stop fertility"):
-        Translator(tmp_path / "run", None, 1, None)
+        load(tmp_path / "run").translate(["a"])
+    assert load(tmp_path / "run").states(examples[0].source).shape == (examples[0].length, 16)
     text = f"{examples[0].source}\n\n{examples[1].source}\n"
     printed = eoslab(tmp_path, "translate", "run", "--stop", "fertility", input=text).stdout
     assert printed == "{}\n\n{}\n".format(*outputs["fertility"])
@@ -76,4 +77,12 @@ def test_a_model_without_eos_is_usable_by_itself(tmp_path):
 )
 def test_impossible_requests_are_explained(decoded, arguments, message):
     with pytest.raises(EoslabError, match=message):
-        Translator(decoded[0], *arguments)
+        load(decoded[0]).translate(["a"], *arguments)
+
+
+def test_states_are_those_from_which_each_output_token_came(decoded):
+    run, source = load(decoded[0]), decoded[2][0].source
+    arrays, notes = read_arrays(decoded[0] / "weights.safetensors")
+    logits = run.states(source, length=9) @ arrays["output.weight"].T + arrays["output.bias"]
+    words = [notes["target"][best] for best in logits[:, 4:].argmax(1)]
+    assert words == run.translate([source], length=9)[0].split()

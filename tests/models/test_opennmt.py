@@ -5,13 +5,13 @@ import pytest
 import torch
 from support import ragged, random_pairs, seq2seq_run
 
-from eoslab.data import scan
 from eoslab.data.vocabulary import BOS, EOS, PAD, Vocabulary, pad
 from eoslab.decode.search import search
 from eoslab.decode.states import trace
 from eoslab.models.opennmt import model as opennmt
 from eoslab.models.opennmt.generator import OpenNmtGenerator
 from eoslab.models.opennmt.learner import Learner
+from eoslab.parts.tasks import scan
 from eoslab.train.schedules import rate_at
 
 SIZES = (12, 12)

@@ -13,13 +13,12 @@ from eoslab.data import dyck as dyck_data
 from eoslab.data.examples import stream
 from eoslab.data.vocabulary import EOS, PAD
 from eoslab.decode.states import trace
-from eoslab.decode.stops import Aids, generate
+from eoslab.decode.stops import generate
 from eoslab.decode.trained import Trained
 from eoslab.errors import EoslabError
 from eoslab.files import read_arrays, read_json
 from eoslab.models import rnn_fused
 from eoslab.models.adversary import PositionAdversary
-from eoslab.models.engines import training_module
 from eoslab.specs import Decoding, DyckRun
 from eoslab.train import dyck, loop, seq2seq
 from eoslab.train.batches import epoch_batches
@@ -57,9 +56,9 @@ def test_what_reaches_the_loss(tmp_path, data, monkeypatch, back_end, condition)
     watch(torch.nn.CrossEntropyLoss, "forward", lambda self, logits, targets: targets)
     model = {"preset": back_end} if "tiny" in back_end else {"engine": back_end}
     run = seq2seq_run(condition=condition, steps=1, batch_size=10**6, **model)
-    seq2seq.train(tmp_path / "run.json", run, data)
+    seq2seq.train(tmp_path / "weights.safetensors", run, data)
 
-    examples, vocabulary = list(stream(data, "train")), Trained(tmp_path / "run.json").target
+    examples, vocabulary = list(stream(data, "train")), Trained(tmp_path / "weights.safetensors").target
     real = Counter(token for example in examples for token in vocabulary.encode(example.target.split()))
     reached = Counter(token for token in seen[0] if token != PAD)
     assert reached.pop(EOS, 0) == (len(examples) if condition == "eos" else 0)
@@ -111,10 +110,10 @@ TRANSFORMER_OPTIONS = [{"positions": name} for name in ("relative", "rotary", "a
 def test_every_model_option_trains_decodes_and_takes_effect(tmp_path, data, preset, common, variants):
     behaviours = set()
     for number, options in enumerate([{}, *variants]):
-        run = tmp_path / f"{number}/run.json"
+        run = tmp_path / f"{number}/weights.safetensors"
         seq2seq.train(run, seq2seq_run(preset, steps=6, **common, **options), data)
         trained, source = Trained(run), ["a", "b", "e"]
-        decoded = generate(trained, [source], Decoding(stops=("oracle",), beam=2), Aids(oracle_lengths=[6]))
+        decoded = generate(trained, [source], Decoding(stops=("oracle",), beam=2), [6])
         assert len(decoded["oracle"][0]) == 6
         behaviours.add(
             trace(trained.model, trained.encode([source]), [[4, 5, 4]])[0].states.round(4).tobytes()
@@ -162,7 +161,7 @@ class Scripted:
 def test_the_plateau_schedule_is_pytorchs(tmp_path, min_rate, epochs):
     losses = [1.0, 0.9, 0.95, 0.8, 0.8, 0.85, 0.81, 0.9, 0.9, 0.9]
     learner, run = Scripted(losses), dyck_run(model={"min_rate": min_rate})
-    best, log = loop.train(run, learner, loop.Task(np.ones(1), lambda rows: rows, [None]), tmp_path)
+    best, log = loop.train(run, learner, loop.Data(np.ones(1), lambda rows: rows, [None]), tmp_path)
     optimizer = torch.optim.SGD([torch.zeros(1)], 0.01)
     schedule, rates = torch.optim.lr_scheduler.ReduceLROnPlateau(optimizer, patience=0, eps=0), []
     for loss in losses[:epochs]:
@@ -183,12 +182,16 @@ RUNS = {
 
 def train(folder, run, data, strings):
     module, path = (dyck, strings) if isinstance(run, DyckRun) else (seq2seq, data)
-    module.train(folder / "run.json", run, path)
+    module.train(folder / "weights.safetensors", run, path)
     return read_json(folder / "run.json")
 
 
 def interrupted(folder, run, data, strings, at):
-    learner = import_module(training_module(run.model)).Learner
+    learner = (
+        dyck.engine(run).Learner
+        if isinstance(run, DyckRun)
+        else type(run.model.learner(run, (9, 9), 9, "cpu"))
+    )
     step = learner.step
 
     def signalling(self, batches, number, rate):

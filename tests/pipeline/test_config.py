@@ -4,6 +4,7 @@ import pytest
 import yaml
 from support import ROOT, snakemake
 
+from eoslab import registry
 from eoslab.config import schema
 from eoslab.config.arguments import settings_from
 from eoslab.config.load import load
@@ -11,7 +12,7 @@ from eoslab.config.models import presets
 from eoslab.config.runs import expand
 from eoslab.errors import EoslabError
 from eoslab.pipeline.study import Study
-from eoslab.specs import DyckModel, Fertility, OpenNmtRnn, Rnn, Transformer
+from eoslab.specs import DyckModel, Fertility
 
 
 def runs(text):
@@ -42,6 +43,14 @@ def runs(text):
         ("scan: {model_options: {lstm: {hiden: 3}}}", r"scan\.model_options\.lstm\.hiden = 3 .* hidden\?"),
         ("scan: {model_options: {lsmt: {hidden: 3}}}", "did you mean lstm"),
         ("scan: {model_options: {transformer: {heads: 5}}}", "must be a multiple of twice the heads"),
+        ("scan: {stops: [orcale]}", r"scan\.stops = 'orcale': there is no such stop: did you mean oracle"),
+        ("dyck: {conditions: [none]}", "no such condition: .*Valid here: eos, no_eos, random_cutoff"),
+        ("scan: {metrics: [blue]}", "no such metric: did you mean bleu"),
+        ("scan: {model_options: {lstm: {kind: rnm}}}", r"lstm\.kind = 'rnm': did you mean rnn"),
+        ("datasets: {mine: {task: scam, cutoffs: 3}}", "no such task: did you mean scan"),
+        ("datasets: {mine: {cutoffs: 3}}", "give either the `path` of a corpus or a `task`"),
+        ("plugins: [absent.py]", r"plugins has 'absent\.py': no such file"),
+        ("plugins: [absent]", "plugins has 'absent': ModuleNotFoundError"),
         ("scan: {stops: [eos]}", "a -EOS model needs another"),
         ("datasets: {mine: {path: x}}", r"datasets\.mine: give `cutoffs`"),
         ("datasets: {mine: {path: x, cutoff: 3}}", r"datasets\.mine\.cutoff = 3 .* cutoffs\?"),
@@ -71,7 +80,7 @@ def test_values_that_arrive_as_strings_mean_the_same():
         "{seeds: ['1', '2'], scan: {cutoffs: ['26'], model_options: {lstm: {rate: 1e-3, "
         "attention: 'false'}}}}"
     )
-    assert [run.spec.digest() for run in runs(text)] == [run.spec.digest() for run in typed]
+    assert [run.spec.text() for run in runs(text)] == [run.spec.text() for run in typed]
     assert load({"translation": {"test_size": "null"}}).translation.test_size is None
 
 
@@ -134,7 +143,7 @@ def test_the_recipe_follows_the_spec_and_not_the_scale(text, recipe):
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("studies/*.yaml")), ids=lambda path: path.name)
 def test_the_shipped_studies_are_valid(path):
-    assert Study(settings_from(["--configfile", str(path)])).runs
+    assert Study.of(settings_from(["--configfile", str(path)])).runs
 
 
 def test_the_reference_names_every_setting_and_preset():
@@ -147,9 +156,7 @@ def test_the_reference_names_every_setting_and_preset():
         schema.Translation,
         schema.Dataset,
         DyckModel,
-        Rnn,
-        OpenNmtRnn,
-        Transformer,
+        *(part.define for part in registry.models.parts.values() if not part.origin),
         Fertility,
     )
     assert not {*presets(), *(key for model in models for key in model.model_fields)} - documented

@@ -1,5 +1,6 @@
 """`eoslab run` outside the checkout. Dependencies are borrowed from this environment, to save minutes."""
 
+import re
 import shutil
 import sys
 import sysconfig
@@ -8,9 +9,11 @@ from pathlib import Path
 import pytest
 from support import ROOT, execute, rows
 
+pytestmark = pytest.mark.study
 
-@pytest.mark.parametrize("route", ["wheel", "git"])
-def test_an_installed_package_runs_the_smoke_study(tmp_path, route):
+
+def install(tmp_path, route):
+    """Returns the new environment's programs, and an empty folder to work in."""
     source = tmp_path / "source"
     for name in execute(
         ROOT, "git", "ls-files", "-co", "--exclude-standard", ":!results"
@@ -39,6 +42,32 @@ def test_an_installed_package_runs_the_smoke_study(tmp_path, route):
         str(site) in execute(work, venv / "bin/python", "-c", "import eoslab; print(eoslab.__file__)").stdout
     )
 
-    assert "## Table 6." in execute(work, venv / "bin/eoslab", "run", "--config", "scale=smoke").stdout
+    return venv / "bin", work
+
+
+def test_a_package_from_git_runs_the_smoke_study(tmp_path):
+    programs, work = install(tmp_path, "git")
+    assert "## Table 6." in execute(work, programs / "eoslab", "run", "--config", "scale=smoke").stdout
     assert len(rows(work / "results/smoke/runs.csv")) == 11
     assert (work / "results/smoke/report.html").exists()
+
+
+def test_the_extending_page_works_with_a_package_from_a_wheel(tmp_path):
+    programs, work = install(tmp_path, "wheel")
+    blocks = re.findall(r"```(\w+)\n(.*?)```", (ROOT / "docs/extending.md").read_text(), re.DOTALL)
+    *plugin, session = (text for language, text in blocks if language == "python")
+    (work / "my_lab.py").write_text("\n\n".join(plugin))
+    (work / "config.yaml").write_text(next(text for language, text in blocks if language == "yaml"))
+    path = {"PATH": f"{programs}:/usr/bin:/bin"}
+    execute(work, "bash", "-ec", next(text for language, text in blocks if language == "bash"), env=path)
+
+    columns = ("experiment", "data", "model", "condition", "stop", "metric")
+    found = {tuple(row[column] for column in columns) for row in rows(work / "results/quick/metrics.csv")}
+    assert ("mine", "doubling", "summary", "half_eos", "twice", "first_token") in found
+    tables = "".join(path.read_text() for path in work.glob("results/quick/tables/*.md"))
+    for text in (tables, (work / "results/quick/report.html").read_text()):
+        assert all(name in text for name in ("doubling", "summary", "Half EOS+Twice", "first token"))
+    assert execute(work, programs / "python", "-c", session).stdout.splitlines()[:2] == [
+        "['a a b b']",
+        "(4, 64)",
+    ]

@@ -1,4 +1,7 @@
+import pytest
 from kill_and_restart import compare
+
+pytestmark = pytest.mark.study
 
 
 def test_a_killed_and_restarted_pipeline_gives_the_same_metrics(tmp_path):

@@ -1,64 +1,64 @@
 import os
-import re
+import threading
+from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from support import BIN, snakemake
+import torch
+from filelock import FileLock
+from snakemake.io import Wildcards
+from support import BIN, ROOT, snakemake
 
-from eoslab.errors import EoslabError
-from eoslab.pipeline import devices, worker
-from eoslab.pipeline.job import Job
-from eoslab.pipeline.rules import Rules
+from eoslab import devices
+from eoslab.files import read_json
+from eoslab.pipeline.launch import Launch
 
-TINY = ["scale=smoke", "experiments=dyck"]
-
-
-def most_at_once(log):
-    running = most = 0
-    for event in re.findall(r"^(localrule train_dyck|Finished .*train_dyck)", log, re.MULTILINE):
-        running += 1 if event.startswith("local") else -1
-        most = max(most, running)
-    return most
+STOCK = [
+    "scale=smoke",
+    "experiments=dyck",
+    "dyck={conditions: [eos, no_eos], model: {engine: torch, steps: 2}}",
+]
 
 
-def test_eight_cores_are_capped_at_the_machines(tmp_path):
-    one_core = {"preexec_fn": lambda: os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])}
-    if not hasattr(os, "sched_setaffinity"):
-        pytest.skip("this needs Linux")
-    done = snakemake(tmp_path, "--cores", "8", "--until", "train_dyck", "--config", *TINY, **one_core)
-    assert most_at_once(done.stderr) == 1
-
-
-def test_jobs_take_turns_on_one_card(tmp_path):
+@pytest.fixture
+def one_card(tmp_path):
     (tmp_path / "nvidia-smi").write_text("#!/bin/sh\necho 'GPU 0: a stand-in'\n")
     (tmp_path / "nvidia-smi").chmod(0o755)
+    return {"PATH": f"{tmp_path}:{BIN}:{os.environ['PATH']}"}
 
-    env = {"PATH": f"{tmp_path}:{BIN}:{os.environ['PATH']}"}
-    stock = "dyck={conditions: [eos, no_eos], model: {engine: torch, steps: 2}}"
-    done = snakemake(tmp_path, "--cores", "8", "--until", "train_dyck", "--config", *TINY, stock, env=env)
-    assert "gpu=1" in done.stderr
-    assert most_at_once(done.stderr) == 1
+
+@pytest.mark.study
+def test_a_job_runs_on_the_card_that_the_machine_has(tmp_path, one_card):
+    env = one_card | {"PYTHONPATH": str(ROOT / "tests/card")}
+    snakemake(tmp_path, "--cores", "8", "--until", "train_dyck", "--config", *STOCK, env=env)
+    records = tmp_path.glob("results/runs/dyck/*/run.json")
+    assert [read_json(path)["hardware"] for path in records] == ["a stand-in card"] * 2
+
+
+def test_a_job_waits_for_whichever_card_comes_free(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(devices, "gpus", lambda: ("0", "1"))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0,1")
+    first, second = (FileLock(f"results/logs/gpu-{name}.lock", thread_local=False) for name in "01")
+    with first:
+        second.acquire()
+        threading.Timer(0.5, second.release).start()
+        with devices._free_card():
+            assert (os.environ["CUDA_VISIBLE_DEVICES"], second.is_locked) == ("1", False)
+
+
+@pytest.mark.study
+@pytest.mark.skipif(torch.cuda.is_available(), reason="this machine's card works")
+def test_a_job_that_cannot_use_its_card_stops_and_says_why(tmp_path, one_card):
+    done = snakemake(tmp_path, "-c1", "--until", "train_dyck", "--config", *STOCK, env=one_card, check=False)
+    assert f"was to run on a GPU, but torch {torch.__version__} cannot use one: " in done.stderr
+    assert not list(tmp_path.glob("results/runs/*/*/weights.safetensors"))
 
 
 @pytest.mark.parametrize(("device", "gpus"), [("auto", [0, 0, 1]), ("cuda", [1, 1, 1]), ("cpu", [0, 0, 0])])
 def test_a_cluster_job_asks_for_a_gpu_where_it_needs_one(device, gpus):
-    cluster = SimpleNamespace(
-        is_main_process=True, dryrun=False, local_exec=False, global_resources={"gpu": 9}
-    )
-    rules = Rules(cluster, {"scale": "paper", "device": device})
-    trained = {outputs.run.experiment: outputs.trained for outputs in rules.study.runs}
-    assert [rules.making(path).resources["gpu"]({}) for path in trained.values()] == gpus
-
-
-def test_cuda_without_a_gpu_is_an_error(monkeypatch):
-    monkeypatch.setattr(devices, "gpus", tuple)
-    with pytest.raises(EoslabError, match="finds no GPU"), devices.claim("cuda"):
-        pass
-
-
-def test_a_queued_job_refuses_to_run_other_code_than_it_was_planned_with(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    Job(task="eoslab.data.scan:write_tasks", output="tasks.txt", arguments={}).save()
-    monkeypatch.setattr(Job, "code", lambda self: "edited")
-    with pytest.raises(EoslabError, match="code has changed"):
-        worker.run("tasks.txt")
+    cluster = SimpleNamespace(is_main_process=False, remote_exec=False, dryrun=False, local_exec=False)
+    launch = Launch(cluster, {"scale": "paper", "device": device})
+    last = {folder.run.experiment: Path(folder.path).name for folder in launch.study.runs}
+    wildcards = [Wildcards(fromdict={"experiment": name, "folder": folder}) for name, folder in last.items()]
+    assert [launch.gpu(one) for one in wildcards] == gpus

@@ -5,6 +5,7 @@ import re
 import shutil
 import sys
 
+import pytest
 from support import ROOT, eoslab, execute, rows, snakemake
 
 
@@ -58,6 +59,7 @@ def test_plan_counts_what_is_done(smoke):
     assert re.search(r"^total +11 +22 ", table, re.MULTILINE)
 
 
+@pytest.mark.study
 def test_the_paper_scale_plans_and_says_what_needs_a_gpu(tmp_path):
     lines = eoslab(tmp_path, "plan", "--config", "scale=paper").stdout.splitlines()
     assert [line.split()[0] for line in lines if line.endswith("needs a GPU")] == ["translation"] * 2
@@ -67,7 +69,8 @@ def test_the_paper_scale_plans_and_says_what_needs_a_gpu(tmp_path):
 
 def test_parsing_the_workflow_imports_nothing_heavy():
     code = (
-        "import sys, eoslab.pipeline.rules; print(*{'torch', 'numba', 'sklearn', 'onmt'} & set(sys.modules))"
+        "import sys, eoslab.pipeline.launch, eoslab.parts.shipped;"
+        "print(*{'torch', 'numba', 'sklearn', 'onmt'} & set(sys.modules))"
     )
     assert execute(ROOT, sys.executable, "-c", code).stdout.strip() == ""
 

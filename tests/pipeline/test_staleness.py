@@ -7,12 +7,12 @@ from collections import Counter
 
 import pytest
 import yaml
-from support import ROOT, doubling_pairs, eoslab, rows, snakemake
+from support import ROOT, doubling_pairs, eoslab, execute, planned, rows, snakemake
 
 from eoslab.config.load import merged
-from eoslab.pipeline.fingerprint import closure
+from eoslab.fingerprint import own_files
 
-pytestmark = pytest.mark.xdist_group("staleness")
+pytestmark = [pytest.mark.study, pytest.mark.xdist_group("staleness")]
 CONFIG = {
     "scale": "smoke",
     "experiments": ["dyck", "mine"],
@@ -31,12 +31,15 @@ CONFIG = {
         }
     },
 }
-TABLES = Counter(["collect_metrics", "tabulate_tables"])
+TABLES = Counter(["list_contents", "collect_metrics", "tabulate_tables"])
 SUMMARIES = TABLES + Counter(["draw_figures", "render_report"])
 
 
 def seq2seq(runs, *others):
-    return Counter(["train_seq2seq", "decode", "score_outputs", "score_states"] * runs + list(others))
+    return Counter(
+        ["write_spec", "train_seq2seq", "decode", "note_decoding", "score_outputs", "score_states"] * runs
+        + list(others)
+    )
 
 
 class Project:
@@ -60,10 +63,11 @@ class Project:
         return snakemake(self.folder, "--cores", "2", *words, env=self.env, **options)
 
     def planned(self, *words):
-        done = self.run("--dry-run", *words)
-        return Counter(
-            re.findall(r"^ *(?:local)?rule (?!all:|tables:)(\w+):", done.stdout + done.stderr, re.M)
-        )
+        return planned(self.folder, *words, env=self.env)
+
+    def weights(self):
+        """Each run's file, by its inode: training replaces it."""
+        return {path: path.stat().st_ino for path in self.folder.glob("results/runs/*/*/weights.safetensors")}
 
     def metrics(self):
         return rows(self.folder / "results/smoke/metrics.csv")
@@ -103,7 +107,7 @@ def test_nothing_touch_and_reordering_rebuild_nothing(project):
 def test_an_added_seed_or_cutoff_builds_those_runs(project):
     project.configure({"dyck": {"seeds": [1, 2, 3]}} | mine(cutoffs=[4, 6, 8]))
     assert project.planned() == SUMMARIES + seq2seq(
-        2, "split_corpus", "sample_dyck", "train_dyck", "score_dyck"
+        2, "split_corpus", "sample_dyck", "write_spec", "train_dyck", "score_dyck"
     )
 
 
@@ -129,7 +133,7 @@ def test_a_hyperparameter_rebuilds_that_model_and_undoing_it_the_tables_alone(pr
     project.configure(mine(model_options={"stock": {"hidden": 8}}))
     assert project.planned() == SUMMARIES + seq2seq(2)
     project.configure({"dyck": {"model": {"hidden": 8}}})
-    assert project.planned("tables") == TABLES + Counter(["train_dyck", "score_dyck"] * 2)
+    assert project.planned("tables") == TABLES + Counter(["write_spec", "train_dyck", "score_dyck"] * 2)
     project.run("tables")
     assert project.metrics() != before
     project.configure({})
@@ -148,7 +152,7 @@ def test_new_contents_under_the_same_name_rebuild_that_experiment(project):
 
 def test_a_beam_decodes_again_and_trains_nothing(project):
     project.configure(mine(beams=[1, 4]))
-    assert project.planned() == SUMMARIES + Counter(decode=4, score_outputs=4)
+    assert project.planned() == SUMMARIES + Counter(decode=4, score_outputs=4, note_decoding=4)
 
 
 @pytest.mark.parametrize(
@@ -159,38 +163,83 @@ def test_a_beam_decodes_again_and_trains_nothing(project):
         ("report/table_files.py", Counter(tabulate_tables=1)),
         ("report/figures/curves.py", Counter(draw_figures=1, render_report=1)),
         ("report/page.html", Counter(render_report=1)),
-        ("models/rnn_fused.py", SUMMARIES + seq2seq(2)),
-        ("kernels/language_model.py", SUMMARIES + Counter(train_dyck=2, score_dyck=2)),
-        ("train/loop.py", SUMMARIES + seq2seq(4) + Counter(train_dyck=2, score_dyck=2)),
+        ("parts/stops.py", SUMMARIES + Counter(decode=4, note_decoding=4, score_outputs=4)),
+        ("models/rnn.py", SUMMARIES + Counter(decode=4, note_decoding=4, score_outputs=4, score_states=4)),
+        ("kernels/language_model.py", SUMMARIES + Counter(score_dyck=2)),
         ("models/opennmt/learner.py", Counter()),
     ],
 )
-def test_a_code_edit_rebuilds_what_uses_that_code(project, module, rebuilt):
+def test_a_code_edit_rebuilds_the_cheap_results_that_use_that_code(project, module, rebuilt):
     project.edit(module)
     assert project.planned() == rebuilt
+
+
+def test_an_edited_trainer_retrains_nothing_but_is_reported_until_its_runs_are_kept(project):
+    project.edit("train/seq2seq.py")
+    assert not project.planned()
+    told = eoslab(project.folder, "plan", env=project.env).stdout
+    assert "4 finished runs were trained by other code" in told
+    assert project.planned(*told.partition("eoslab run ")[2].split())["train_seq2seq"] == 4
+    assert "4 finished runs were trained by other code" in project.run("--forcerun", "tabulate_tables").stdout
+    assert "Kept 4 folders" in eoslab(project.folder, "keep", env=project.env).stdout
+    assert "other code" not in eoslab(project.folder, "plan", env=project.env).stdout
+
+
+def test_a_new_option_retrains_nothing_and_a_raised_revision_what_uses_it(project):
+    rnn = project.folder / "src/eoslab/parts/models/rnn.py"
+    rnn.write_text(rnn.read_text().replace("    embedding:", "    later: int = 3\n    embedding:"))
+    assert not [rule for rule in project.planned() if rule.startswith("train_")]
+    rnn.write_text(rnn.read_text().replace('model("rnn"', 'model("rnn", revision=2'))
+    assert project.planned() == SUMMARIES + seq2seq(4)
 
 
 def test_moving_the_folder_or_deleting_the_metadata_trains_nothing(project):
     moved = Project(project.folder.rename(project.folder.with_name("moved again")))
     assert not moved.planned()
     shutil.rmtree(moved.folder / ".snakemake")
+    assert not moved.planned()
     for path in moved.folder.glob("results/data/**/*"):  # as a copy that does not keep times might leave them
         path.touch()
-    assert not moved.planned()
+    assert not [rule for rule in moved.planned() if rule.startswith("train_")]
 
 
-def test_a_finished_run_that_snakemake_asks_for_again_is_not_retrained(project):
-    weights = {path: path.stat().st_mtime_ns for path in project.folder.glob("results/runs/dyck/*/weights.*")}
+def test_lost_data_and_new_rule_text_leave_finished_runs_alone(project):
+    before, metrics = project.weights(), project.metrics()
     shutil.rmtree(project.folder / "results/data/dyck")
-    assert project.run("dyck", "--forcerun", "train_dyck").stderr.count("already trained") == 2
-    assert [path.stat().st_mtime_ns for path in weights] == list(weights.values())
+    shutil.copytree(ROOT / "workflow", project.folder / "workflow")
+    shutil.copy(ROOT / "Snakefile", project.folder)
+    rules = project.folder / "workflow/rules/train.smk"
+    rules.write_text(rules.read_text().replace("{EOSLAB} train_dyck", "{EOSLAB}  train_dyck"))
+    done = execute(project.folder, "snakemake", "--cores", "2", "tables", env=project.env)
+    assert done.stderr.count("already trained") == 2
+    assert (project.weights(), project.metrics()) == (before, metrics)
 
 
-def test_keep_saves_runs_from_a_harmless_edit(project):
-    for module in ("train/loop.py", "data/split.py"):
-        project.edit(module)
-    assert "Kept 8 folders" in eoslab(project.folder, "keep", env=project.env).stdout
-    assert project.planned() == SUMMARIES + Counter(score_dyck=2)
+def test_forcerun_trains_again_and_until_stops_there(project):
+    before = project.weights()
+    done = project.run("--forcerun", "train_dyck", "--until", "train_dyck")
+    assert "rule score_dyck" not in done.stderr
+    assert [path.parts[-3] for path, inode in project.weights().items() if before[path] != inode] == [
+        "dyck"
+    ] * 2
+
+
+def test_deleted_weights_are_noticed_and_can_be_asked_for(project):
+    weights = next(project.folder.glob("results/runs/dyck/*/weights.safetensors"))
+    content = weights.read_bytes()
+    weights.unlink()
+    assert project.planned()["train_dyck"] == 1
+    project.run(weights.relative_to(project.folder))
+    assert weights.read_bytes() == content
+
+
+def test_a_jobs_command_can_be_copied_from_its_log(project):
+    scores = next(project.folder.glob("results/runs/mine/*/scores/outputs-*.json"))
+    log = next(project.folder.glob(f"results/logs/runs/mine/{scores.parts[-3]}/scores/{scores.stem}.log"))
+    content = scores.read_bytes()
+    scores.unlink()
+    execute(project.folder, "bash", "-c", log.read_text().splitlines()[0], env=project.env)
+    assert scores.read_bytes() == content
 
 
 def test_one_failure_stops_nothing_else_and_partial_tables_show_the_gap(project):
@@ -210,9 +259,10 @@ def test_training_depends_on_no_code_of_a_later_stage():
     engines = [
         f"eoslab.models.{name}" for name in ("dyck_fused", "dyck_torch", "rnn_fused", "opennmt.learner")
     ]
-    assert {module.split(".")[1] for module in closure(trainers + engines)} == {
+    assert {path.relative_to(ROOT / "src/eoslab").parts[0] for path in own_files(trainers + engines)} == {
         "data",
         "kernels",
         "models",
+        "parts",
         "train",
     }

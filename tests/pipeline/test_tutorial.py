@@ -1,6 +1,9 @@
 import re
 
+import pytest
 from support import ROOT, execute, rows
+
+pytestmark = pytest.mark.study
 
 
 def test_the_tutorials_commands_work(tmp_path):

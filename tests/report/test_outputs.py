@@ -10,7 +10,8 @@ import pytest
 from playwright.sync_api import sync_playwright
 from support import require, rows
 
-from eoslab.aggregate.collect import collect, collect_published
+from eoslab.aggregate.collect import collect
+from eoslab.aggregate.contents import Contents
 from eoslab.aggregate.records import read_records
 from eoslab.aggregate.results import Key
 from eoslab.files import write_json
@@ -42,10 +43,15 @@ def page():
 def build(folder, records):
     for number, record in enumerate(records):
         write_json(folder / f"runs/{number}.json", record)
-    collect_published(folder / "metrics.csv")
-    write_tables(folder / "tables", False)
-    draw_all(folder / "figures", folder / "runs")
-    write_report(folder / "report.html", folder / "runs", None, False)
+    summarise(folder, Contents(records={str(path): "" for path in folder.glob("runs/*")}))
+
+
+def summarise(folder, contents):
+    metrics, records = folder / "metrics.csv", folder / "records.jsonl"
+    collect(metrics, contents)
+    write_tables(folder / "tables", metrics)
+    draw_all(folder / "figures", records)
+    write_report(folder / "report.html", metrics, records, contents)
 
 
 def records_of(smoke, experiment, model="lstm"):
@@ -107,10 +113,9 @@ def test_the_papers_delta_comes_from_its_cells(smoke):
 
 
 def test_a_study_with_no_finished_run_still_renders(smoke, tmp_path):
-    collect(tmp_path / "metrics.csv", [{"label": r["label"], "parts": {}} for r in records_of(smoke, "scan")])
-    write_tables(tmp_path / "tables", False)
-    draw_all(tmp_path / "figures", tmp_path / "records.jsonl")
-    write_report(tmp_path / "report.html", tmp_path / "records.jsonl", {}, False)
+    summarise(
+        tmp_path, Contents(runs=[{"label": r["label"], "parts": {}} for r in records_of(smoke, "scan")])
+    )
     assert "missing; paper 0.61" in (tmp_path / "tables/table4.md").read_text()
     assert "Runs that have not finished: 2" in (tmp_path / "report.html").read_text()
 

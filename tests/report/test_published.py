@@ -5,25 +5,28 @@ from statistics import median
 
 from support import ROOT, rows
 
-from eoslab.aggregate.collect import collect_published
-from eoslab.aggregate.published import spec_of
+from eoslab.aggregate.collect import collect
+from eoslab.aggregate.contents import Contents
 from eoslab.aggregate.records import read_records
 from eoslab.aggregate.results import Key, Results
 from eoslab.config.recipes import recipe
+from eoslab.specs import DyckRun, Seq2SeqRun
 
 PUBLISHED = ROOT / "results/published"
 
 
 def test_metrics_csv_follows_from_the_records(tmp_path):
-    (tmp_path / "runs").symlink_to(PUBLISHED / "runs")
-    collect_published(tmp_path / "metrics.csv")
+    collect(tmp_path / "metrics.csv", Contents(records={str(path): "" for path in PUBLISHED.glob("runs/*")}))
     assert rows(tmp_path / "metrics.csv") == rows(PUBLISHED / "metrics.csv")
 
 
 def test_every_record_opens_with_its_recipe_and_holds_no_corpus_text_or_path():
     for record in read_records(PUBLISHED / "runs"):
         label = record["label"]
-        assert recipe(label["experiment"], spec_of(record)) == label["recipe"]
+        spec = (DyckRun if label["experiment"] == "dyck" else Seq2SeqRun).model_validate(
+            record["run"]["spec"]
+        )
+        assert recipe(label["experiment"], spec) == label["recipe"]
         assert label["data"] in ("dyck", "scan") or not {"examples", "projection"} & record["details"].keys()
         assert not re.search(r"'/\w+/", repr(record))
     assert sum(path.stat().st_size for path in PUBLISHED.rglob("*")) < 20e6

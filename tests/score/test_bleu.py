@@ -11,7 +11,7 @@ from eoslab.data.tokenizers import detokenize
 from eoslab.errors import EoslabError
 from eoslab.score import bleu
 from eoslab.score.files import score_files
-from eoslab.specs import Scoring, Tokenizer
+from eoslab.specs import Tokenizer
 
 WORDS = [
     "the",
@@ -105,4 +105,4 @@ def test_files_of_unequal_length_are_refused(tmp_path):
     (tmp_path / "hyp").write_text("a\n")
     (tmp_path / "ref").write_text("a\nb\n")
     with pytest.raises(EoslabError, match=r"has 1 lines but .* has 2"):
-        score_files(tmp_path / "hyp", tmp_path / "ref", Scoring(metric="bleu"), False, None)
+        score_files(tmp_path / "hyp", tmp_path / "ref", "bleu", None, None)

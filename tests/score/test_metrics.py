@@ -34,14 +34,14 @@ def test_closing_accuracy_worked_example():
 def test_chunked_dyck_scores_equal_a_plain_loop(tmp_path, monkeypatch, condition):
     run = dyck_run(condition, test_size=40, test_lengths=[150, 200], model={"steps": 150})
     generate(tmp_path / "data", run.data)
-    train(tmp_path / "run.json", run, tmp_path / "data")
+    train(tmp_path / "weights.safetensors", run, tmp_path / "data")
     probes = []
     fit = dyck.LogisticRegression.fit
     monkeypatch.setattr(
         dyck.LogisticRegression, "fit", lambda self, *data: probes.append(self) or fit(self, *data)
     )
     monkeypatch.setattr(dyck, "_CHUNK_TOKENS", 1)
-    dyck.score(tmp_path / "scores.json", tmp_path / "run.json", tmp_path / "data")
+    dyck.score(tmp_path / "scores.json", tmp_path / "weights.safetensors", tmp_path / "data")
 
     model = LanguageModel(read_arrays(tmp_path / "weights.safetensors")[0])
     losses, closings, empty, said = [], {}, [], []
@@ -91,9 +91,10 @@ def test_output_scores_worked_example(tmp_path):
     test = [("jump around left thrice", "a b c"), ("walk", "a b c"), ("run", "a b c d"), ("look", "a b c d")]
     spec, data = make_split(tmp_path, [("x", "a"), ("y", "a")], 2, test)
     spec = spec.corpus.model_copy(update={"source": "scan"})
-    write_json(tmp_path / "out.json", {"eos": {"id": ["a"], "ood": ["a b", "a b c", "a b c d", "a b b d"]}})
-    decoded = dict.fromkeys("14", tmp_path / "out.json")
-    outputs.score(tmp_path / "scores.json", Scoring(metric="exact_match"), spec, data, decoded)
+    decoded = [tmp_path / f"beam{width}-x.json" for width in (1, 4)]
+    for path in decoded:
+        write_json(path, {"eos": {"id": ["a"], "ood": ["a b", "a b c", "a b c d", "a b b d"]}})
+    outputs.score(tmp_path / "scores.json", Scoring(metrics=["exact_match"]), spec, data, decoded)
     found = metrics(tmp_path / "scores.json")
     expected = {"exact_match": 0.5, "exact_length": 0.75, "output_length": 3.25, "error_stopped_early": 0.25}
     expected |= {

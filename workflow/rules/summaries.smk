@@ -1,59 +1,91 @@
 # From run records to what a reader sees, for this study and for the published record alike.
 
-for suffix, summary in (("", study.summary), ("_published", study.published)):
+SUMMARY = "results/{summary}"
+SUMMARY_LOG = "results/logs/{summary}"
 
-    rule:
-        name:
-            f"collect_metrics{suffix}"
-        input:
-            summary.metrics.inputs,
-        output:
-            summary.metrics.output,
-            summary.metrics.stamp,
-        log:
-            study.making(summary.metrics.output).log,
-        localrule: True
-        shell:
-            JOB
 
-    rule:
-        name:
-            f"tabulate_tables{suffix}"
-        input:
-            summary.tables.inputs,
-        output:
-            report(directory(summary.tables.output), patterns=["{table}.csv"], category="Tables"),
-            summary.tables.stamp,
-        log:
-            study.making(summary.tables.output).log,
-        localrule: True
-        shell:
-            JOB
+rule list_contents:
+    """The runs to sum up. Earlier lists go, so that returning to one counts as a change."""
+    output:
+        contents=f"{SUMMARY}/.contents/{{key}}.json",
+    localrule: True
+    params:
+        contents=lambda w: launch.summaries[w.summary].text,
+        superseded=lambda w: launch.summaries[w.summary].superseded,
+    shell:
+        'rm -f "$(dirname {output.contents:q})"/{params.superseded};'
+        " printf %s {params.contents:q} > {output.contents:q}"
 
-    rule:
-        name:
-            f"draw_figures{suffix}"
-        input:
-            summary.figures.inputs,
-        output:
-            report(directory(summary.figures.output), patterns=["{figure}.png"], category="Figures"),
-            summary.figures.stamp,
-        log:
-            study.making(summary.figures.output).log,
-        localrule: True
-        shell:
-            JOB
 
-    rule:
-        name:
-            f"render_report{suffix}"
-        input:
-            summary.report.inputs,
-        output:
-            summary.report.output,
-            summary.report.stamp,
-        log:
-            study.making(summary.report.output).log,
-        localrule: True
-        shell:
-            JOB
+rule collect_metrics:
+    """Every number, every run, and their records."""
+    input:
+        contents=lambda w: launch.summaries[w.summary].contents_file,
+        sources=lambda w: launch.summaries[w.summary].sources,
+    output:
+        metrics=f"{SUMMARY}/metrics.csv",
+        runs=f"{SUMMARY}/runs.csv",
+        records=f"{SUMMARY}/records.jsonl",
+    log:
+        f"{SUMMARY_LOG}/metrics.log",
+    localrule: True
+    params:
+        code=summaries.code("collect_metrics"),
+    shell:
+        "{EOSLAB} collect_metrics --contents {input.contents:q} --output {output.metrics:q} --log {log:q}"
+
+
+rule tabulate_tables:
+    """Each table as Markdown, CSV and LaTeX."""
+    input:
+        metrics=f"{SUMMARY}/metrics.csv",
+        runs=f"{SUMMARY}/runs.csv",
+    output:
+        tables=report(directory(f"{SUMMARY}/tables"), patterns=["{table}.csv"], category="Tables"),
+    log:
+        f"{SUMMARY_LOG}/tables.log",
+    localrule: True
+    params:
+        code=summaries.code("tabulate_tables"),
+        plugins=launch.plugins,
+    shell:
+        "{EOSLAB} tabulate_tables --metrics {input.metrics:q} --output {output.tables:q} --log {log:q}"
+        " {params.plugins}"
+
+
+rule draw_figures:
+    """Each figure as PNG and PDF, with its data."""
+    input:
+        records=f"{SUMMARY}/records.jsonl",
+    output:
+        figures=report(directory(f"{SUMMARY}/figures"), patterns=["{figure}.png"], category="Figures"),
+    log:
+        f"{SUMMARY_LOG}/figures.log",
+    localrule: True
+    params:
+        code=summaries.code("draw_figures"),
+        plugins=launch.plugins,
+    shell:
+        "{EOSLAB} draw_figures --records {input.records:q} --output {output.figures:q} --log {log:q}"
+        " {params.plugins}"
+
+
+rule render_report:
+    """Claims, tables and figures in one page."""
+    input:
+        contents=lambda w: launch.summaries[w.summary].contents_file,
+        metrics=f"{SUMMARY}/metrics.csv",
+        runs=f"{SUMMARY}/runs.csv",
+        records=f"{SUMMARY}/records.jsonl",
+        figures=f"{SUMMARY}/figures",
+    output:
+        report=f"{SUMMARY}/report.html",
+    log:
+        f"{SUMMARY_LOG}/report.log",
+    localrule: True
+    params:
+        code=summaries.code("render_report"),
+        plugins=launch.plugins,
+    shell:
+        "{EOSLAB} render_report --contents {input.contents:q} --metrics {input.metrics:q}"
+        " --records {input.records:q} --output {output.report:q} --log {log:q} {params.plugins}"

@@ -4,43 +4,43 @@
 rule dyck:
     """Train and score the Dyck runs."""
     input:
-        lambda _: study.experiment("dyck"),
+        lambda _: study.targets("dyck"),
 
 
 rule scan:
     """Train and score the SCAN runs."""
     input:
-        lambda _: study.experiment("scan"),
+        lambda _: study.targets("scan"),
 
 
 rule translation:
     """Train and score the translation runs."""
     input:
-        lambda _: study.experiment("translation"),
+        lambda _: study.targets("translation"),
 
 
 rule tables:
     """metrics.csv and the tables."""
     input:
-        study.target(study.summary.metrics, study.summary.tables),
+        lambda _: summary.targets("metrics.csv", "tables"),
 
 
 rule figures:
     """The figures."""
     input:
-        study.target(study.summary.figures),
+        lambda _: summary.targets("figures"),
 
 
 rule report:
     """report.html."""
     input:
-        study.target(study.summary.report),
+        lambda _: summary.targets("report.html"),
 
 
 rule published:
     """Rebuild results/published/ from its run records. Trains nothing."""
     input:
-        study.target(*study.published),
+        lambda _: launch.summaries["published"].targets("metrics.csv", "tables", "figures", "report.html"),
 
 
 rule unpublished:

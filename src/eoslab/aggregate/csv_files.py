@@ -9,6 +9,9 @@ from typing import Any
 
 from eoslab.files import write_text
 
+_RUN = ("experiment", "model", "setting", "condition")
+METRICS = (*_RUN, "stop", "domain", "metric", "seed", "value", "recipe", "data")
+RUNS = (*_RUN, "seed", "recipe", "data", "status", "folder", "metrics")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 

@@ -1,28 +1,33 @@
 """The published record: one small file a run, under `results/published/runs/`."""
 
 from pathlib import Path
-from typing import Any
 
-from eoslab.aggregate.records import Record
-from eoslab.config.runs import Run
+from eoslab import revisions
+from eoslab.aggregate.records import Record, read_record
+from eoslab.config.runs import Label, Run
 from eoslab.errors import EoslabError
-from eoslab.files import read_json, write_json
+from eoslab.files import write_json
 from eoslab.slugs import slug
 from eoslab.specs import DyckRun, Seq2SeqRun
 
 FOLDER = Path("results/published/runs")
 
 
-def file_of(label: dict[str, Any]) -> Path:
+def file_of(label: Label) -> Path:
     name = "{}-{}-{setting}-{condition}-seed{seed}".format(
         slug(label["experiment"]), slug(label["model"]), **label
     )
     return FOLDER / f"{name}.json"
 
 
-def spec_of(record: Record) -> DyckRun | Seq2SeqRun:
+def _settings(record: Record) -> object:
+    """With the defaults of later releases filled in, unless the record needs a plug-in that is not loaded."""
     kind = DyckRun if record["label"]["experiment"] == "dyck" else Seq2SeqRun
-    return kind.model_validate(record["run"]["spec"])
+    try:
+        spec = kind.model_validate(record["run"]["spec"]).settings()
+    except EoslabError:
+        spec = record["run"]["spec"]
+    return spec, record["run"].get("revisions", {})
 
 
 def lacks(run: Run) -> bool:
@@ -30,12 +35,13 @@ def lacks(run: Run) -> bool:
         candidates = [file_of(run.label())]
     else:  # a quantile, whose cutoff is not known yet
         candidates = list(FOLDER.glob(file_of(run.label() | {"setting": "*"}).name))
-    return not any(path.exists() and spec_of(read_json(path)) == run.spec for path in candidates)
+    wanted = run.spec.settings(), revisions.of(run.spec)
+    return not any(path.exists() and _settings(read_record(path)) == wanted for path in candidates)
 
 
 def _shareable(record: Record) -> Record:
     """Without corpus text, and with states to plot for the first seed only."""
-    details = dict(record["details"])
+    details = record["details"].copy()
     generated = record["run"]["spec"]["data"].get("corpus", {}).get("source") != "file"
     if not generated or record["label"]["seed"] != 1:
         details.pop("projection", None)
@@ -48,7 +54,7 @@ def _values(record: Record) -> dict[tuple[str, str, str], float]:
 
 
 def disagreement(first: Record, second: Record) -> str | None:
-    if spec_of(first) != spec_of(second):
+    if _settings(first) != _settings(second):
         return "their settings or data differ"
     theirs = _values(second)
     for key, value in _values(first).items():
@@ -63,7 +69,7 @@ def add(records: list[Record]) -> list[Path]:
     refusals = []
     for record in map(_shareable, records):
         path = file_of(record["label"])
-        known = new.get(path) or (read_json(path) if path.exists() else None)
+        known = new.get(path) or (read_record(path) if path.exists() else None)
         if known is None:
             new[path] = record
         elif reason := disagreement(known, record):
@@ -71,7 +77,9 @@ def add(records: list[Record]) -> list[Path]:
         elif extra := [
             r for r in record["metrics"] if (r["stop"], r["domain"], r["metric"]) not in _values(known)
         ]:
+            names = known["label"]["metrics"] + record["label"]["metrics"]
             new[path] = known | {
+                "label": known["label"] | {"metrics": list(dict.fromkeys(names))},
                 "metrics": known["metrics"] + extra,
                 "details": record["details"] | known["details"],
             }

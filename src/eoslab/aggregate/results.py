@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import median
 from typing import NamedTuple
 
+from eoslab import registry
 from eoslab.aggregate.csv_files import read_csv
 
 
@@ -60,8 +61,8 @@ def _key(row: dict[str, str]) -> Key:
 
 
 class Results:
-    def __init__(self, folder: Path, paper_grid: bool = False) -> None:
-        """With `paper_grid`, tables have a place for each of the paper's cells, run or not."""
+    def __init__(self, folder: Path) -> None:
+        self.is_record = folder.name == "published"  # which has a place for each of the paper's cells
         # The figures of Newman, Hewitt, Liang and Manning (2020), Tables 2, 3, 4, 6, 7 and 8.
         self.paper = {
             _key(row): float(row["value"]) for row in read_csv(Path(__file__).with_name("reported.csv"))
@@ -73,7 +74,7 @@ class Results:
         self._runs: dict[tuple[str, ...], list[dict[str, str]]] = defaultdict(list)
         for run in self.runs:
             self._runs[run["experiment"], run["model"], run["setting"], run["condition"]].append(run)
-        self._planned = [*self._runs, *(key[:4] for key in self.paper if paper_grid)]
+        self._planned = [*self._runs, *(key[:4] for key in self.paper if self.is_record)]
 
     def cell(self, key: Key) -> Cell:
         values, runs = self.values.get(key, {}), self._runs.get(key[:4], [])
@@ -92,8 +93,11 @@ class Results:
 
     def conditions(self, experiment: str) -> list[str]:
         found = {condition for name, _, _, condition in self._planned if name == experiment}
-        return [name for name in ("eos", "no_eos", "random_cutoff", "adversarial") if name in found]
+        return registry.conditions.ordered(found)
 
-    def task_metric(self, experiment: str) -> str:
-        scored_by_bleu = any(key.experiment == experiment and key.metric == "bleu" for key in self.values)
-        return "bleu" if scored_by_bleu or experiment == "translation" else "exact_match"
+    def metrics(self, experiment: str) -> list[str]:
+        """Those that the experiment asked for. The first is its main one."""
+        names = (
+            name for run in self.runs if run["experiment"] == experiment for name in run["metrics"].split()
+        )
+        return list(dict.fromkeys(names)) or ["bleu" if experiment == "translation" else "exact_match"]

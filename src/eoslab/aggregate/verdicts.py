@@ -146,7 +146,7 @@ class Finding:
 def _bootstrap(claim: Claim, records: list[Record], settings: list[str], seeds: set[int]) -> Interval | None:
     draws = {
         (str(label["setting"]), label["condition"], label["seed"]): record["details"]["bootstrap"].get(
-            "oracle"
+            "oracle", []
         )
         for record in records
         if ((label := record["label"])["experiment"], label["model"]) == (claim.experiment, claim.model)
@@ -183,7 +183,7 @@ def findings(results: Results, records: list[Record]) -> list[Finding]:
         for model in dict(results.settings(experiment)):
             if (experiment, model) not in asked:
                 text = f"-EOS+Oracle beats +EOS+Oracle on {experiment}, with {model} (beyond the paper)"
-                claims.append(Claim(text, experiment, model, results.task_metric(experiment), stop="oracle"))
+                claims.append(Claim(text, experiment, model, results.metrics(experiment)[0], stop="oracle"))
     return [examine(claim, results, records) for claim in claims]
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from eoslab.config.load import merged
+from eoslab.config.load import merged, plugins_of
 from eoslab.errors import EoslabError
 
 
@@ -30,3 +30,8 @@ def settings_from(words: list[str]) -> dict[str, Any]:
     except (OSError, yaml.YAMLError) as error:
         raise EoslabError(f"Cannot read the config: {error}") from None
     return settings
+
+
+def plugins_here() -> list[str]:
+    """Those that the working folder's `config.yaml` names."""
+    return plugins_of(settings_from([]))

@@ -1,36 +1,47 @@
 """From an experiment's settings to the corpus that it reads."""
 
+import inspect
 import re
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from eoslab.config.schema import Dataset, FromFiles, Scan, Translation
+from pydantic import create_model
+
+from eoslab import registry
+from eoslab.config.load import validated
+from eoslab.config.schema import Dataset, FromFiles, Seq2Seq, Translation
 from eoslab.data.reader.lines import is_blank
 from eoslab.errors import EoslabError
 from eoslab.files import sha256
-from eoslab.specs import Corpus, Layout, Tokenizer
+from eoslab.specs import Corpus, Layout, Spec, Tokenizer
 
 EUROPARL_URL = "https://www.statmt.org/europarl/v9/training/europarl-v9.de-en.tsv.gz"
 EUROPARL_SHA256 = "c2aef75d81bf06b22e4a9237319c1d53ba9668a13cb155c6b1361182cd3abc84"
 EUROPARL_FILE = "results/data/downloads/europarl-v9.de-en.tsv.gz"
+_EUROPARL_PAIRS = 1_800_000
+_GENERATED = 21_000  # about as many as a task has
 
 
-@dataclass(frozen=True)
-class Source:
-    """A corpus's spec, with what its results do not depend on: its name and where it lies."""
+class Source(Spec):
+    """A corpus's spec, with what its results do not depend on: its name, its size and where it lies."""
 
     corpus: Corpus
     name: str
     origin: str | None = None
     files: tuple[str, ...] = ()
     test_files: tuple[str, ...] = ()
+    pairs: int  # a guess, for forecasts
 
 
-def scan_source(settings: Scan) -> Source:
-    return Source(Corpus(source="scan", sample=settings.sample), "scan")
+def source_of(settings: Seq2Seq, key: str) -> Source:
+    if isinstance(settings, Dataset):
+        return _dataset(settings, key)
+    if isinstance(settings, Translation):
+        return _translation(settings)
+    return Source(corpus=Corpus(source="scan", sample=settings.sample), name="scan", pairs=_GENERATED)
 
 
-def translation_source(settings: Translation) -> Source:
+def _translation(settings: Translation) -> Source:
     moses = Corpus(
         source="synthetic",
         source_tokenizer=Tokenizer(kind="moses", language="de"),
@@ -39,7 +50,7 @@ def translation_source(settings: Translation) -> Source:
         sample=settings.sample,
     )
     if settings.corpus == ["synthetic"]:
-        return Source(moses, "synthetic")
+        return Source(corpus=moses, name="synthetic", pairs=_GENERATED)
     if settings.corpus == ["europarl"]:
         files, checksums = (EUROPARL_FILE,), (EUROPARL_SHA256,)
     else:
@@ -49,17 +60,19 @@ def translation_source(settings: Translation) -> Source:
     else:
         layout, name, origin = _layout(settings), _name(settings, files), settings.origin or ""
     corpus = moses.model_copy(update={"source": "file", "checksums": checksums, "layout": layout})
-    return Source(corpus, name, origin or None, files)
+    pairs = _EUROPARL_PAIRS if name == "europarl-v9" else _pairs(files)
+    return Source(corpus=corpus, name=name, origin=origin or None, files=files, pairs=pairs)
 
 
-def dataset_source(name: str, settings: Dataset) -> Source:
-    files, checksums = _located(settings.path, f"datasets.{name}.path")
-    test_files, test_checksums = _located(settings.test or [], f"datasets.{name}.test")
+def _dataset(settings: Dataset, key: str) -> Source:
+    files, checksums = _located(settings.path or [], f"{key}.path")
+    test_files, test_checksums = _located(settings.test or [], f"{key}.test")
     source, target = (
         Tokenizer(kind=settings.tokenizer, language=code) for code in settings.languages or (None,) * 2
     )
     corpus = Corpus(
-        source="file",
+        source=settings.task or "file",
+        options=_options(settings.task, settings.task_options, key) if settings.task else {},
         checksums=checksums,
         test_checksums=test_checksums,
         layout=_layout(settings),
@@ -68,7 +81,31 @@ def dataset_source(name: str, settings: Dataset) -> Source:
         drop_final_punctuation=settings.drop_final_punctuation,
         sample=settings.sample,
     )
-    return Source(corpus, _name(settings, files), settings.origin, files, test_files)
+    return Source(
+        corpus=corpus,
+        name=settings.name or settings.task or _name(settings, files),
+        origin=settings.origin,
+        files=files,
+        test_files=test_files,
+        pairs=_pairs(files) if files else _GENERATED,
+    )
+
+
+def _options(task: str, given: dict[str, Any], key: str) -> dict[str, Any]:
+    """Those that differ from the defaults of the task's function, checked against its annotations."""
+    fields: dict[str, Any] = {}
+    for one in list(inspect.signature(registry.tasks[task].define, eval_str=True).parameters.values())[1:]:
+        default = ... if one.default is one.empty else one.default
+        guessed = type(default) if isinstance(default, int | float | str) else Any
+        fields[one.name] = guessed if one.annotation is one.empty else one.annotation, default
+    return validated(create_model(task, __base__=Spec, **fields), given, key, "task_options").settings()
+
+
+def _pairs(files: tuple[str, ...]) -> int:
+    """At 200 bytes a pair, and a third of that once compressed."""
+    return (
+        sum(Path(name).stat().st_size * (3 if name.lower().endswith(".gz") else 1) for name in files) // 200
+    )
 
 
 def _layout(settings: FromFiles) -> Layout:

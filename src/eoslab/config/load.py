@@ -1,6 +1,5 @@
 """Lays the user's settings over a scale's, and turns validation faults into plain messages."""
 
-import difflib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, TypeVar, get_args
@@ -8,8 +7,9 @@ from typing import Any, TypeVar, get_args
 import yaml
 from pydantic import BaseModel, ValidationError
 
-from eoslab.config.schema import BUILT_IN, SCALES, Config
-from eoslab.errors import EoslabError
+from eoslab import plugins
+from eoslab.config.schema import BUILT_IN, SCALES, Config, PluginsOnly
+from eoslab.errors import EoslabError, choices
 
 Model = TypeVar("Model", bound=BaseModel)
 
@@ -35,11 +35,17 @@ def _with_nulls(value: Any) -> Any:
     return None if value == "null" else value
 
 
+def plugins_of(settings: Mapping[str, Any]) -> list[str]:
+    return validated(PluginsOnly, {"plugins": settings.get("plugins") or []}).plugins
+
+
 def load(settings: Mapping[str, Any]) -> Config:
-    settings = _with_nulls(settings)
+    settings = dict(_with_nulls(settings))
     scale = settings.get("scale", "quick")
     if scale not in SCALES:
         raise EoslabError(f"scale = {scale!r}: it should be one of {', '.join(SCALES)}.")
+    settings = settings | {"plugins": plugins_of(settings)}
+    plugins.load(settings["plugins"])
     defaults = packaged(f"scales/{scale}.yaml")
     each_dataset, datasets = defaults.pop("each_dataset"), settings.get("datasets")
     defaults["datasets"] = dict.fromkeys(datasets, each_dataset) if isinstance(datasets, Mapping) else {}
@@ -55,11 +61,6 @@ def load(settings: Mapping[str, Any]) -> Config:
         if name not in known:
             raise EoslabError(f"experiments has {name!r}: {choices(name, known)}")
     return config
-
-
-def choices(given: object, valid: list[str]) -> str:
-    close = difflib.get_close_matches(str(given), valid, n=1)
-    return (f"did you mean {close[0]}? " if close else "") + f"Valid here: {', '.join(valid)}."
 
 
 def validated(model: type[Model], values: Mapping[str, Any], *place: str) -> Model:

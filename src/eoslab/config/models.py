@@ -3,11 +3,10 @@
 from functools import cache
 from typing import Any
 
-from eoslab.config.load import choices, packaged, validated
-from eoslab.errors import EoslabError
-from eoslab.specs import DyckModel, OpenNmtRnn, Rnn, Seq2SeqModel, Transformer
-
-_KINDS: dict[str, type[Seq2SeqModel]] = {"rnn": Rnn, "opennmt_rnn": OpenNmtRnn, "transformer": Transformer}
+from eoslab import registry
+from eoslab.config.load import packaged, validated
+from eoslab.errors import EoslabError, choices
+from eoslab.specs import DyckModel, Model
 
 
 @cache
@@ -15,36 +14,45 @@ def presets() -> dict[str, dict[str, Any]]:
     return packaged("presets.yaml")
 
 
-def seq2seq_model(name: str, options: dict[str, dict[str, Any]], cutoff: object, place: str) -> Seq2SeqModel:
+def seq2seq_model(name: str, options: dict[str, dict[str, Any]], cutoff: object, place: str) -> Model:
     """`options` is the experiment's `model_options`, and `place` the experiment's key."""
     values = _values(name, options, place, ())
     by_cutoff = values.pop("by_cutoff", {})
     if not isinstance(by_cutoff, dict) or not all(isinstance(value, dict) for value in by_cutoff.values()):
         raise EoslabError(f"{place}.model_options.{name}.by_cutoff = {by_cutoff!r}: map cutoffs to settings.")
     values |= {str(key): value for key, value in by_cutoff.items()}.get(str(cutoff), {})
-    kind = _KINDS.get(str(values.get("kind")))
+    kind, key = values.get("kind"), f"{place}.model_options.{name}"
     if kind is None:
         raise EoslabError(
-            f"{place}.model_options.{name} needs a `preset` to start from, or a `kind` ({', '.join(_KINDS)})."
+            f"{key} needs a `preset` to start from, or a `kind` ({', '.join(registry.models)})."
         )
-    return validated(kind, values, place, "model_options", name)
+    if str(kind) not in registry.models:
+        raise EoslabError(f"{key}.kind = {kind!r}: {choices(kind, list(registry.models))}")
+    settings: Any = registry.models[kind].define
+    return validated(settings, values, place, "model_options", name)
 
 
 def _values(
     name: str, options: dict[str, dict[str, Any]], place: str, seen: tuple[str, ...]
 ) -> dict[str, Any]:
-    """A `preset` is a packaged one or another of the experiment's models."""
+    """A `preset` is a packaged one, another of the experiment's models, or a kind with its defaults."""
     if name in options and name not in seen:
         own = dict(options[name])
         parent = str(own.pop("preset", name if name in presets() else ""))
+        if not parent and name in registry.models:
+            own.setdefault("kind", name)
         inherited = _values(parent, options, place, (*seen, name)) if parent else {}
         for setting in inherited.get("by_cutoff", {}).copy():  # the user's value holds at every cutoff
             kept = {key: value for key, value in inherited["by_cutoff"][setting].items() if key not in own}
             inherited["by_cutoff"] = inherited["by_cutoff"] | {setting: kept}
         return inherited | own
+    if name in registry.models and name not in presets():
+        return {"kind": name}
     if name not in presets():
         key = f"{place}.model_options.{seen[-1]}.preset" if seen else f"{place}.models"
-        valid = [model for model in options if model not in seen] + list(presets())
+        valid = [model for model in options if model not in seen] + list(
+            dict.fromkeys([*presets(), *registry.models])
+        )
         raise EoslabError(f"{key} has {name!r}: {choices(name, valid)}")
     return dict(presets()[name])
 
@@ -52,13 +60,3 @@ def _values(
 def dyck_model(depth: int, options: dict[str, Any]) -> DyckModel:
     paper = {"hidden": 5 * depth, "batch_size": round(2 ** (min(depth, 8) / 2 + 2)), "rate": 0.01}
     return validated(DyckModel, paper | options, "dyck", "model")
-
-
-def with_engine(model: Any, condition: str, device: str) -> Any:
-    """Keep the fused engine only where it covers the run."""
-    if not isinstance(model, DyckModel | Rnn):
-        return model
-    covered = device != "cuda" and condition != "adversarial" and model.optimizer == "adam"
-    if isinstance(model, Rnn):
-        covered = covered and model.cell == "lstm" and not model.attention and model.hidden % 4 == 0
-    return model if covered else model.model_copy(update={"engine": "torch"})

@@ -44,7 +44,9 @@ def recipe(experiment: str, run: DyckRun | Seq2SeqRun) -> str:
     if isinstance(run, DyckRun):
         data, paper = run.data.model_dump(), paper_dyck_data(run.data.depth, run.seed).model_dump()
         changed = {key for key in data if data[key] != paper[key]}
-        if run.condition == "adversarial" or model != _mathematics(dyck_model(run.data.depth, {})):
+        if run.condition not in ("eos", "no_eos", "random_cutoff") or model != _mathematics(
+            dyck_model(run.data.depth, {})
+        ):
             return "custom"
         if not changed:
             return "paper" if run.data.depth in (4, 6, 8) else "custom"

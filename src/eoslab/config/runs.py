@@ -1,67 +1,80 @@
 """Expands a config into the runs that it asks for."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
+from typing_extensions import TypedDict
+
+from eoslab import registry
 from eoslab.config import corpora
-from eoslab.config.load import choices
-from eoslab.config.models import dyck_model, seq2seq_model, with_engine
+from eoslab.config.models import dyck_model, seq2seq_model
 from eoslab.config.recipes import paper_dyck_data, recipe
 from eoslab.config.schema import BUILT_IN, Config, Experiment, Seq2Seq
-from eoslab.data import scan, synthetic
-from eoslab.errors import EoslabError
-from eoslab.specs import Condition, DyckData, DyckRun, Metric, Scoring, Seq2SeqRun, Split
-
-_GENERATED_LENGTHS = {"scan": (1, scan.LONGEST), "synthetic": (synthetic.SHORTEST, synthetic.LONGEST)}
+from eoslab.errors import EoslabError, choices
+from eoslab.specs import Analysis, Decoding, DyckData, DyckRun, Fertility, Scoring, Seq2SeqRun, Spec, Split
 
 
-@dataclass(frozen=True)
-class Task:
-    """What the runs of one sequence-to-sequence experiment share."""
+class Label(TypedDict):
+    """A run's columns in `metrics.csv` and `runs.csv`, and where its corpus is from."""
 
-    key: str  # in the config
-    settings: Seq2Seq
+    experiment: str
+    model: str
+    setting: Any  # the depth or cutoff; in a finished run's record, a whole number
+    condition: str
+    seed: int
+    recipe: str
+    data: str
+    origin: str | None
+    metrics: list[str]
+
+
+class Evaluation(Spec):
+    """Where a sequence-to-sequence run's data is, and what is done with the run once it is trained."""
+
+    key: str  # of its experiment in the config
     source: corpora.Source
+    decodings: tuple[Decoding, ...]  # the first is greedy
+    length_model: Fertility | None
     scoring: Scoring
+    analysis: Analysis
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(Spec):
     experiment: str
     model: str
     spec: DyckRun | Seq2SeqRun
-    task: Task | None = None
+    evaluation: Evaluation | None = None
 
     @property
     def setting(self) -> int | float | None:
         return self.spec.data.depth if isinstance(self.spec, DyckRun) else self.spec.data.cutoff
 
-    def label(self) -> dict[str, Any]:
-        """The run's columns in `metrics.csv`, and where its corpus is from."""
-        return {
-            "experiment": self.experiment,
-            "model": self.model,
-            "setting": self.setting,
-            "condition": self.spec.condition,
-            "seed": self.spec.seed,
-            "recipe": recipe(self.experiment, self.spec),
-            "data": self.task.source.name if self.task else "dyck",
-            "origin": self.task.source.origin if self.task else None,
-        }
+    def label(self) -> Label:
+        source = self.evaluation and self.evaluation.source
+        return Label(
+            experiment=self.experiment,
+            model=self.model,
+            setting=self.setting,
+            condition=self.spec.condition,
+            seed=self.spec.seed,
+            recipe=recipe(self.experiment, self.spec),
+            data=source.name if source else "dyck",
+            origin=source.origin if source else None,
+            metrics=list(self.evaluation.scoring.metrics) if self.evaluation else ["closing_accuracy"],
+        )
 
 
 def expand(config: Config) -> list[Run]:
     runs: list[Run] = []
     for name in [*BUILT_IN, *sorted(config.datasets)]:
         if config.experiments is None or name in config.experiments:
-            runs += _dyck_runs(config) if name == "dyck" else _seq2seq_runs(config, name, _task(config, name))
+            runs += _dyck_runs(config) if name == "dyck" else _seq2seq_runs(config, name)
     return runs
 
 
-def _weight(settings: Experiment, condition: Condition) -> float:
-    return settings.adversary_weight if condition == "adversarial" else 0.0
+def _weight(settings: Experiment, condition: str) -> float:
+    return settings.adversary_weight if registry.conditions[condition].adversary else 0.0
 
 
 def _dyck_runs(config: Config) -> Iterator[Run]:
@@ -70,62 +83,77 @@ def _dyck_runs(config: Config) -> Iterator[Run]:
     for depth, seed, condition in product(
         settings.depths, settings.seeds or config.seeds, settings.conditions
     ):
-        spec = DyckRun(
-            data=paper_dyck_data(depth, seed).model_copy(update=changes),
-            model=with_engine(dyck_model(depth, settings.model), condition, config.device),
-            condition=condition,
-            adversary_weight=_weight(settings, condition),
-            seed=seed,
-        )
-        yield Run("dyck", "lstm", spec)
+        model, weight = dyck_model(depth, settings.model), _weight(settings, condition)
+        if weight or config.device == "cuda" or model.optimizer != "adam":  # beyond the fused engine
+            model = model.model_copy(update={"engine": "torch"})
+        data = paper_dyck_data(depth, seed).model_copy(update=changes)
+        spec = DyckRun(data=data, model=model, condition=condition, adversary_weight=weight, seed=seed)
+        yield Run(experiment="dyck", model="lstm", spec=spec)
 
 
-def _task(config: Config, name: str) -> Task:
-    if name == "scan":
-        return Task(name, config.scan, corpora.scan_source(config.scan), Scoring(metric="exact_match"))
-    metric: Metric = "bleu" if name == "translation" else config.datasets[name].metric
-    if name == "translation":
-        scoring = Scoring(metric=metric, oracle_window=config.translation.oracle_window)
-        return Task(name, config.translation, corpora.translation_source(config.translation), scoring)
-    settings = config.datasets[name]
-    scoring = Scoring(metric=metric, oracle_window=settings.oracle_window)
-    return Task(f"datasets.{name}", settings, corpora.dataset_source(name, settings), scoring)
-
-
-def _seq2seq_runs(config: Config, name: str, task: Task) -> Iterator[Run]:
-    settings, corpus = task.settings, task.source.corpus
-    _check(task)
+def _seq2seq_runs(config: Config, name: str) -> Iterator[Run]:
+    settings: Seq2Seq = getattr(config, name) if name in BUILT_IN else config.datasets[name]
+    key = name if name in BUILT_IN else f"datasets.{name}"
+    source = corpora.source_of(settings, key)
+    _check(settings, source, key)
+    sizes = settings.model_dump(include={"held_out_share", "held_out_max", "test_size"})
+    conditions = sorted(settings.conditions, key=lambda condition: condition != "eos")
+    evaluations = {condition: _evaluation(settings, source, key, condition) for condition in conditions}
     cutoffs: list[Any] = settings.cutoffs or [None]
     for cutoff, model_name in product(cutoffs, settings.models):
-        model = seq2seq_model(model_name, settings.model_options, cutoff, task.key)
-        sizes = settings.model_dump(include={"held_out_share", "held_out_max", "test_size"})
-        conditions = sorted(settings.conditions, key=lambda condition: condition != "eos")
+        model = seq2seq_model(model_name, settings.model_options, cutoff, key)
         for seed, condition in product(settings.seeds or config.seeds, conditions):
-            if condition != "adversarial" or model.kind == "rnn":
+            weight = _weight(settings, condition)
+            if model.takes_adversary or not weight:
                 spec = Seq2SeqRun(
-                    data=Split(corpus=corpus, cutoff=cutoff, **sizes),
-                    model=with_engine(model, condition, config.device),
+                    data=Split(corpus=source.corpus, cutoff=cutoff, **sizes),
+                    model=model.settled(bool(weight), config.device),
                     condition=condition,
-                    adversary_weight=_weight(settings, condition),
+                    adversary_weight=weight,
                     seed=seed,
                 )
-                yield Run(name, model_name, spec, task)
+                yield Run(experiment=name, model=model_name, spec=spec, evaluation=evaluations[condition])
 
 
-def _check(task: Task) -> None:
+def _evaluation(settings: Seq2Seq, source: corpora.Source, key: str, condition: str) -> Evaluation:
+    rules = [registry.stops[name] for name in settings.stops]
+    rules = [rule for rule in rules if registry.conditions[condition].eos or not rule.needs_eos]
+    if not rules:
+        raise EoslabError(f"{key}.stops = {settings.stops}: a -EOS model needs another, such as oracle.")
+    scoring = settings.scoring()
+    window = scoring.oracle_window * any(registry.metrics[name].window for name in scoring.metrics)
+    decodings = [
+        Decoding(
+            stops=tuple(rule.name for rule in rules if beam == 1 or not rule.greedy_only),
+            beam=beam,
+            length_penalty=settings.length_penalty if beam > 1 else 0.0,
+            max_length=settings.max_length,
+            past_gold=window if beam == 1 else 0,
+        )
+        for beam in sorted({1, *settings.beams})
+    ]
+    return Evaluation(
+        key=key,
+        source=source,
+        decodings=tuple(decodings),
+        length_model=settings.fertility if any(rule.length_model for rule in rules) else None,
+        scoring=scoring,
+        analysis=Analysis(examples=settings.state_examples),
+    )
+
+
+def _check(settings: Seq2Seq, source: corpora.Source, key: str) -> None:
     """Refuse, before any job starts, what can be seen to fail."""
-    key, settings = task.key, task.settings
     for name in settings.model_options.keys() - {*settings.models, "lstm", "transformer"}:
         try:
             seq2seq_model(name, settings.model_options, None, key)
         except EoslabError as error:
             raise EoslabError(f"{error}\nIf {name!r} is a slip: {choices(name, settings.models)}") from None
-    kinds = {seq2seq_model(name, settings.model_options, None, key).kind for name in settings.models}
-    if "adversarial" in settings.conditions and "rnn" not in kinds:
-        raise EoslabError(f"{key}.conditions has 'adversarial', which needs a PyTorch model (kind: rnn).")
-    if set(settings.stops) <= {"eos"} and not set(settings.conditions) <= {"eos", "adversarial"}:
-        raise EoslabError(f"{key}.stops = {settings.stops}: a -EOS model needs another, such as oracle.")
-    if lengths := _GENERATED_LENGTHS.get(task.source.corpus.source):
+    models = [seq2seq_model(name, settings.model_options, None, key) for name in settings.models]
+    for name in settings.conditions:
+        if registry.conditions[name].adversary and not any(model.takes_adversary for model in models):
+            raise EoslabError(f"{key}.conditions has {name!r}, which needs a PyTorch model (kind: rnn).")
+    if lengths := not source.files and registry.tasks[source.corpus.source].lengths:
         for cutoff in settings.cutoffs or ():
             if isinstance(cutoff, int) and not lengths[0] <= cutoff < lengths[1]:
                 lack = "training" if cutoff < lengths[0] else "test"

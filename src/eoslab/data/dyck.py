@@ -58,17 +58,17 @@ def _walk(
     return strings.T[ended]
 
 
-def generate(output: Path, data: DyckData) -> None:
+def generate(output: Path, spec: DyckData) -> None:
     """Write the training, validation and both test sets, each from a random stream of its own."""
     parts = {
-        "train": (data.train_size, data.train_lengths),
-        "valid": (data.valid_size, data.train_lengths),
-        "id": (data.test_size, data.train_lengths),
-        "ood": (data.test_size, data.test_lengths),
+        "train": (spec.train_size, spec.train_lengths),
+        "valid": (spec.valid_size, spec.train_lengths),
+        "id": (spec.test_size, spec.train_lengths),
+        "ood": (spec.test_size, spec.test_lengths),
     }
-    streams = np.random.default_rng([data.seed, data.depth]).spawn(len(parts))
+    streams = np.random.default_rng([spec.seed, spec.depth]).spawn(len(parts))
     strings = {
-        name: sample(rng, count, data.bracket_types, data.depth, lengths)
+        name: sample(rng, count, spec.bracket_types, spec.depth, lengths)
         for rng, (name, (count, lengths)) in zip(streams, parts.items(), strict=True)
     }
     write_arrays(output, strings)

@@ -1,17 +1,22 @@
-"""Samples and tokenises a corpus, once for all of its splits."""
+"""Reads or generates, samples and tokenises a corpus, once for all of its splits."""
 
 import random
-from collections.abc import Iterable, Iterator
-from importlib import import_module
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
+
+from eoslab import registry
 from eoslab.data.examples import Example
+from eoslab.data.reader.pairs import clean, read_pairs
 from eoslab.data.tally import Tally
 from eoslab.data.tokenizers import drop_final_punctuation, tokenize
-from eoslab.files import write_json, write_rows
+from eoslab.errors import EoslabError
+from eoslab.files import sha256, write_json, write_rows
 from eoslab.specs import Corpus
 
 MAX_TOKENS = 2000
+MAX_GENERATED = 20_000_000  # so that a task that never ends is an error, not a full disk
 Pair = tuple[str, str]
 
 
@@ -43,16 +48,35 @@ def _tokenized(pairs: Iterable[Pair], corpus: Corpus, tally: Tally) -> Iterator[
             yield Example(" ".join(source), " ".join(target), reference)
 
 
-def write_part(
-    output: Path, part: str, pairs: Iterable[Pair], corpus: Corpus, tally: Tally
-) -> dict[str, object]:
-    if corpus.sample and part == "pairs":
-        pairs = sample(pairs, corpus.sample, tally)
-    write_rows(output.with_name(f"{part}.jsonl"), _tokenized(pairs, corpus, tally))
-    print(part, tally.as_json())
-    return tally.as_json()
+def _generated(corpus: Corpus, tally: Tally) -> Iterator[Pair]:
+    task = registry.tasks[corpus.source]
+    for pair in task.define(np.random.default_rng(0), **corpus.options) or ():
+        if not isinstance(pair, tuple | list) or [isinstance(text, str) for text in pair] != [True, True]:
+            raise task.fault(f"should yield pairs of source and target text, not {pair!r:.80}")
+        tally.lines, tally.pairs = tally.lines + 1, tally.pairs + 1
+        if tally.lines > MAX_GENERATED:
+            raise task.fault(f"yields over {MAX_GENERATED:,} pairs, the limit")
+        yield clean(pair[0]), clean(pair[1])
+    if not tally.lines:
+        raise task.fault("yields no pair")
 
 
-def prepare_generated(output: Path, corpus: Corpus) -> None:
-    pairs = import_module(f"eoslab.data.{corpus.source}").pairs()
-    write_json(output, {"pairs": write_part(output, "pairs", pairs, corpus, Tally(len(pairs), len(pairs)))})
+def prepare(
+    output: Path, corpus: Corpus, files: Sequence[Path] = (), test_files: Sequence[Path] = ()
+) -> None:
+    """Write `pairs.jsonl` and `test.jsonl`, then their summary as `output`."""
+    for path, checksum in zip([*files, *test_files], corpus.checksums + corpus.test_checksums, strict=True):
+        if sha256(path) != checksum:
+            raise EoslabError(f"{path} has changed since the run began. Run again to use it as it is now.")
+    summary = {}
+    for part, paths in (("pairs", files), ("test", test_files)):
+        tally = Tally()
+        pairs: Iterable[Pair] = read_pairs(paths, corpus.layout, tally) if paths else ()
+        if part == "pairs":
+            pairs = pairs if paths else _generated(corpus, tally)
+            pairs = sample(pairs, corpus.sample, tally) if corpus.sample else pairs
+        write_rows(output.with_name(f"{part}.jsonl"), _tokenized(pairs, corpus, tally))
+        if tally.lines:
+            summary[part] = tally.as_json()
+    print(summary)
+    write_json(output, summary)

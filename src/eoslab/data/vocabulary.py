@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from eoslab.specs import Seq2SeqModel
+from eoslab.specs import Model
 
 UNK, PAD, BOS, EOS = range(4)
 SPECIALS = ("<unk>", "<blank>", "<s>", "</s>")
@@ -41,7 +41,6 @@ def pad(sequences: Sequence[Sequence[int]]) -> np.ndarray:
     return padded
 
 
-def encode_source(vocabulary: Vocabulary, words: Sequence[str], model: Seq2SeqModel) -> list[int]:
-    """The PyTorch model's source always ends in a marker, as in the paper; OpenNMT's never does."""
+def encode_source(vocabulary: Vocabulary, words: Sequence[str], model: Model) -> list[int]:
     ids = vocabulary.encode(words[::-1] if model.reverse_source else words)
-    return [*ids, EOS] if model.kind == "rnn" else ids
+    return [*ids, EOS] if model.marks_source_end else ids

@@ -1,51 +1,40 @@
-"""The stop rules: each is one way to end an output."""
+"""Decodes sources under stop rules."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
-import torch
 
+from eoslab import registry
 from eoslab.decode.search import search
 from eoslab.decode.trained import Trained
 from eoslab.files import Arrays
-from eoslab.models.fertility import predicted_lengths
+from eoslab.parts.inputs import Prompts, Until
 from eoslab.specs import Decoding
 
-_LONGEST = 4096  # OpenNMT's sinusoids end at 5,000
-
-
-@dataclass
-class Aids:
-    """What stop rules need beyond the model. Only `oracle` reads `oracle_lengths`."""
-
-    oracle_lengths: Sequence[int] = ()
-    fertility: tuple[Arrays, Any] | None = None
-    probe: Arrays | None = None
-
-
-def _lengths(stop: str, trained: Trained, sources: list[list[str]], aids: Aids) -> list[int]:
-    """The lengths that a rule fixes beforehand."""
-    if stop == "oracle":
-        return list(aids.oracle_lengths)
-    if stop == "fertility":
-        assert aids.fertility
-        lengths = predicted_lengths(*aids.fertility, sources)
-    else:
-        lengths = trained.length_ratio * np.array([len(source) for source in sources])
-    return np.clip(lengths.round(), 1, _LONGEST).astype(int).tolist()
+LONGEST = 4096  # OpenNMT's sinusoids end at 5,000
 
 
 def _limits(trained: Trained, sources: list[list[str]], decoding: Decoding) -> list[int]:
     """Where an output that nothing has ended is cut. No reference has a say in it."""
     generous = (max(2 * trained.length_ratio * len(source), trained.longest) + 10 for source in sources)
-    return [min(decoding.max_length or int(limit), _LONGEST) for limit in generous]
+    return [min(decoding.max_length or int(limit), LONGEST) for limit in generous]
+
+
+def _whole(rule: registry.Stop, lengths: Any, count: int) -> list[int]:
+    numbers = np.asarray(lengths)
+    if numbers.shape != (count,) or numbers.dtype.kind not in "iuf" or np.isnan(numbers).any():
+        raise rule.fault("should return a length for each source, or an eoslab.Until")
+    return np.clip(numbers.round(), 1, LONGEST).astype(int).tolist()
 
 
 def generate(
-    trained: Trained, sources: list[list[str]], decoding: Decoding, aids: Aids
+    trained: Trained,
+    sources: list[list[str]],
+    decoding: Decoding,
+    gold_lengths: Sequence[int] | None = None,
+    fitted: Mapping[str, tuple[Arrays, Any]] = {},
 ) -> dict[str, list[list[str]]]:
     """The output tokens for each source under each of `decoding.stops`."""
     run = partial(
@@ -57,24 +46,18 @@ def generate(
     )
     outputs: dict[str, list[list[int]]] = {}
     fixed = {}
-    for stop in decoding.stops:
-        if stop == "eos":
-            outputs[stop] = run(_limits(trained, sources, decoding), allow_eos=True)
-        elif stop == "probe":
-            assert aids.probe
-            weight, bias = torch.tensor(aids.probe["weight"]), float(aids.probe["bias"][0])
-            ends = partial(_probe_fires, weight, bias)
-            outputs[stop] = run(_limits(trained, sources, decoding), ends=ends)
+    for name in decoding.stops:
+        rule = registry.stops[name]
+        told = gold_lengths if rule.oracle else None
+        ending = rule.define(Prompts(sources, trained.length_ratio, trained.longest, told, fitted.get(name)))
+        if isinstance(ending, Until):
+            outputs[name] = run(_limits(trained, sources, decoding), allow_eos=ending.eos, ends=ending.state)
         else:
-            fixed[stop] = _lengths(stop, trained, sources, aids)
+            fixed[name] = _whole(rule, ending, len(sources))
     if decoding.beam > 1:
-        outputs |= {stop: run(lengths) for stop, lengths in fixed.items()}
+        outputs |= {name: run(lengths) for name, lengths in fixed.items()}
     elif fixed:  # a greedy output can be cut afterwards, so one pass serves all of these rules
         longest = run(np.max(list(fixed.values()), axis=0).tolist())
-        for stop, lengths in fixed.items():
-            outputs[stop] = [ids[:length] for ids, length in zip(longest, lengths, strict=True)]
-    return {stop: [trained.target.decode(ids) for ids in outputs[stop]] for stop in decoding.stops}
-
-
-def _probe_fires(weight: torch.Tensor, bias: float, states: torch.Tensor) -> torch.Tensor:
-    return states @ weight.to(states.device) + bias > 0
+        for name, lengths in fixed.items():
+            outputs[name] = [ids[:length] for ids, length in zip(longest, lengths, strict=True)]
+    return {name: [trained.target.decode(ids) for ids in outputs[name]] for name in decoding.stops}

@@ -1,26 +1,36 @@
 """A finished sequence-to-sequence run, loaded for use."""
 
 from collections.abc import Sequence
-from importlib import import_module
 from pathlib import Path
 
+from eoslab import registry
+from eoslab.data.examples import Example
 from eoslab.data.vocabulary import Vocabulary, encode_source
+from eoslab.decode.states import Trace, trace
 from eoslab.files import read_arrays, read_json
-from eoslab.models.engines import decoding_module
-from eoslab.models.generator import Generator
 from eoslab.specs import Seq2SeqRun
+from eoslab.train.record import RECORD
 
 
 class Trained:
-    def __init__(self, run: Path, device: str = "cpu") -> None:
-        """`run` is the path of the run's `run.json`."""
-        self.spec = Seq2SeqRun.model_validate(read_json(run)["spec"])
-        weights, notes = read_arrays(run.with_name("weights.safetensors"))
+    def __init__(self, weights: Path, device: str = "cpu") -> None:
+        """The run's record lies beside its `weights`."""
+        self.spec = Seq2SeqRun.model_validate(read_json(weights.with_name(RECORD))["spec"])
+        arrays, notes = read_arrays(weights)
         self.source, self.target = Vocabulary(notes["source"]), Vocabulary(notes["target"])
         self.longest: int = notes["longest"]
         self.length_ratio: float = notes["length_ratio"]
-        load = import_module(decoding_module(self.spec.model)).load
-        self.model: Generator = load(self.spec.model, (len(self.source), len(self.target)), weights, device)
+        self.knows_eos: bool = (
+            notes["eos"] if "eos" in notes else registry.conditions[self.spec.condition].eos
+        )
+        self.model = self.spec.model.generator((len(self.source), len(self.target)), arrays, device)
 
     def encode(self, sources: Sequence[Sequence[str]]) -> list[list[int]]:
         return [encode_source(self.source, words, self.spec.model) for words in sources]
+
+    def follow(self, examples: Sequence[Example]) -> list[Trace]:
+        """The decoder's states as it reads each example's target."""
+        sources = self.encode([example.source.split() for example in examples])
+        return trace(
+            self.model, sources, [self.target.encode(example.target.split()) for example in examples]
+        )

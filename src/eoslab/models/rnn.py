@@ -14,7 +14,8 @@ from eoslab.files import Arrays
 from eoslab.models.adversary import PositionAdversary
 from eoslab.models.learner import Pairs
 from eoslab.models.torch_learner import TorchLearner, load_arrays
-from eoslab.specs import Rnn, Seq2SeqRun
+from eoslab.parts.models.rnn import Rnn
+from eoslab.specs import Seq2SeqRun
 
 
 class EncoderDecoder(nn.Module):

@@ -13,7 +13,8 @@ from eoslab.models.fused_learner import FusedLearner
 from eoslab.models.learner import Pairs
 from eoslab.models.rnn import initial_model
 from eoslab.models.torch_learner import to_arrays
-from eoslab.specs import Rnn, Seq2SeqRun
+from eoslab.parts.models.rnn import Rnn
+from eoslab.specs import Seq2SeqRun
 
 
 def transposed(weights: Arrays) -> Arrays:

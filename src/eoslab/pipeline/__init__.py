@@ -1,1 +1,1 @@
-"""The stages as a graph of content-addressed jobs, for Snakemake to schedule."""
+"""What the Snakefile asks of the package: where results lie, what they cost, and how jobs start."""

@@ -1,19 +1,31 @@
 """Forecasts what jobs cost, from speeds measured on one core of the machine in docs/performance.md."""
 
-from functools import cache
-from pathlib import Path
 from typing import NamedTuple
 
-from eoslab.config.corpora import EUROPARL_SHA256, Source
-from eoslab.data import scan, synthetic
-from eoslab.pipeline.job import Cost
-from eoslab.specs import Decoding, DyckData, DyckRun, Rnn, Seq2SeqModel, Seq2SeqRun, Split, Transformer
+from eoslab.config.corpora import Source
+from eoslab.parts.tasks import scan
+from eoslab.pipeline.folders import (
+    DyckRunFolder,
+    DyckStrings,
+    Folder,
+    LengthSplit,
+    PreparedCorpus,
+    Result,
+    Seq2SeqRunFolder,
+)
+from eoslab.specs import Decoding, DyckData, DyckRun, FertilityRun, Model, Seq2SeqRun, Spec, Split
 
-_FLOPS = {"fused": 50e9, "torch": 18e9, "opennmt": 60e9}
-_STEP_SECONDS = {"fused": 0.001, "torch": 0.006, "opennmt": 0.015}
-_START_SECONDS = {"fused": 3, "torch": 4, "opennmt": 6}
 _EPOCHS = 12  # what the plateau schedule usually takes
 _GPU_SECONDS = 10 * 3600  # a run longer than this on a core is one for a GPU
+
+
+class Cost(NamedTuple):
+    """A forecast for one CPU core."""
+
+    seconds: float = 2
+    memory_mb: int = 1000
+    disk_mb: float = 0.1
+    needs_gpu: bool = False
 
 
 class Shape(NamedTuple):
@@ -50,24 +62,9 @@ def dyck_scoring(run: DyckRun) -> Cost:
     )
 
 
-@cache
-def _pairs(source: Source) -> int:
-    if source.corpus.checksums == (EUROPARL_SHA256,):
-        return 1_800_000
-    if source.files:  # at 200 bytes a pair, and a third of that gzipped
-        return (
-            sum(
-                Path(name).stat().st_size * (3 if name.lower().endswith(".gz") else 1)
-                for name in source.files
-            )
-            // 200
-        )
-    return 20_910 if source.corpus.source == "scan" else synthetic.SIZE
-
-
 def shape(source: Source, split: Split) -> Shape:
     """A guess at a split that has not been made yet."""
-    pairs = min(_pairs(source), source.corpus.sample or 10**12)
+    pairs = min(source.pairs, source.corpus.sample or 10**12)
     is_scan = source.corpus.source == "scan"
     cutoff = split.cutoff if isinstance(split.cutoff, int) else 15
     share = 0.55 + 0.45 * cutoff / scan.LONGEST if is_scan else min(0.9, 0.025 * cutoff)
@@ -78,35 +75,24 @@ def shape(source: Source, split: Split) -> Shape:
 
 
 def preparing(source: Source) -> Cost:
-    pairs = min(_pairs(source), source.corpus.sample or 10**12)
+    pairs = min(source.pairs, source.corpus.sample or 10**12)
     moses = source.corpus.target_tokenizer.kind == "moses"
     return Cost(seconds=1 + pairs * (3e-4 if moses else 2e-5), memory_mb=1500, disk_mb=pairs * 4e-4)
 
 
-def _engine(model: Seq2SeqModel) -> str:
-    return model.engine if isinstance(model, Rnn) else "opennmt"
-
-
-def _weights(model: Seq2SeqModel, words: int) -> tuple[int, int]:
+def _weights(model: Model, words: int) -> tuple[int, int]:
     """The weights that a source and a target token pass through, and all of them."""
-    width, words = model.hidden, min(words, model.vocabulary)
-    if isinstance(model, Transformer):
-        body = model.layers * (12 * width**2 + 4 * width * model.feed_forward)
-    else:
-        layers = (
-            model.encoder_layers + model.decoder_layers if isinstance(model, Rnn) else 2 * model.layers + 1
-        )
-        body = 8 * width * ((layers - 1) * width + model.embedding)
-    return body + width * words, body + 3 * width * words
+    body, table = model.workload().weights, model.hidden * min(words, model.vocabulary)
+    return body + table, body + 3 * table
 
 
 def training(run: Seq2SeqRun, data: Shape) -> Cost:
-    model, engine = run.model, _engine(run.model)
+    model, speed = run.model, run.model.workload()
     accumulate, (used, weights) = getattr(model, "accumulate", 1), _weights(model, data.words)
     tokens = model.batch_size * (data.length if model.batch_unit == "examples" else 1) * accumulate
     steps = model.steps or _EPOCHS * data.train * data.length / tokens
-    step = accumulate * _STEP_SECONDS[engine] + 6 * used * tokens / _FLOPS[engine]
-    seconds = _START_SECONDS[engine] + steps * step
+    step = accumulate * speed.step_seconds + 6 * used * tokens / speed.flops
+    seconds = speed.start_seconds + steps * step
     memory = 1500 + weights * 60e-6 + tokens * min(data.words, model.vocabulary) * 16e-6 + data.train * 2e-3
     return Cost(
         seconds=seconds, memory_mb=int(memory), disk_mb=weights * 4e-6, needs_gpu=seconds > _GPU_SECONDS
@@ -114,12 +100,10 @@ def training(run: Seq2SeqRun, data: Shape) -> Cost:
 
 
 def decoding(run: Seq2SeqRun, data: Shape, spec: Decoding) -> Cost:
-    engine, trained = "opennmt" if _engine(run.model) == "opennmt" else "torch", training(run, data)
+    speed, trained = run.model.workload(), training(run, data)
     passes = 2 if spec.beam == 1 else spec.beam * len(spec.stops)
     tokens = data.test * data.test_length * passes
-    seconds = _START_SECONDS[engine] + tokens * (
-        1e-5 + 2 * _weights(run.model, data.words)[0] / _FLOPS[engine]
-    )
+    seconds = speed.start_seconds + tokens * (1e-5 + 2 * _weights(run.model, data.words)[0] / speed.flops)
     disk = data.test * data.test_length * len(spec.stops) * 8e-6
     return Cost(
         seconds=seconds,
@@ -129,6 +113,38 @@ def decoding(run: Seq2SeqRun, data: Shape, spec: Decoding) -> Cost:
     )
 
 
-def scoring(data: Shape, metric: str, stops: int) -> Cost:
-    per_output = 4e-4 if metric == "bleu" else 1e-5
+def scoring(data: Shape, metrics: tuple[str, ...], stops: int) -> Cost:
+    per_output = 4e-4 if "bleu" in metrics else 1e-5
     return Cost(seconds=1 + data.test * stops * per_output, memory_mb=int(1000 + data.test * stops * 3e-3))
+
+
+def of(made: Folder[Spec] | Result) -> Cost:
+    folder = made.run if isinstance(made, Result) else made
+    match folder:
+        case DyckStrings():
+            return dyck_data(folder.spec)
+        case DyckRunFolder():
+            return dyck_training(folder.spec) if made is folder else dyck_scoring(folder.spec)
+        case PreparedCorpus():
+            return preparing(folder.source)
+        case LengthSplit():
+            whole = preparing(folder.corpus.source)
+            return whole._replace(seconds=1 + whole.seconds / 10)
+        case Seq2SeqRunFolder():
+            return _of_run(folder, made)
+    assert isinstance(folder.spec, FertilityRun)
+    return Cost(
+        seconds=4 + 0.003 * folder.spec.model.steps * (2 * folder.spec.model.restarts + 1), memory_mb=2000
+    )
+
+
+def _of_run(folder: Seq2SeqRunFolder, made: Folder[Spec] | Result) -> Cost:
+    evaluation, data = folder.evaluation, shape(folder.evaluation.source, folder.spec.data)
+    if not isinstance(made, Result):
+        return training(folder.spec, data)
+    if isinstance(made.settings, Decoding):
+        return decoding(folder.spec, data, made.settings)
+    if made.rule == "score_outputs":
+        return scoring(data, evaluation.scoring.metrics, sum(len(one.stops) for one in evaluation.decodings))
+    sampled = data._replace(test=min(data.test, 2 * evaluation.analysis.examples))
+    return decoding(folder.spec, sampled, Decoding(stops=("oracle",)))

@@ -1,88 +1,78 @@
-"""The jobs that turn run records into `metrics.csv`, tables, figures and the report."""
+"""The lists from which a study's tables, and the published record's, are made."""
 
+import json
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
 
-from eoslab.config.schema import Config
+from eoslab import fingerprint, registry
+from eoslab.aggregate.contents import Contents, Listed
+from eoslab.aggregate.published import FOLDER
 from eoslab.files import sha256
-from eoslab.pipeline.job import Cost, Job, code_of
+from eoslab.job import JOBS
 from eoslab.pipeline.study import Study
 from eoslab.specs import digest
 
-PUBLISHED = "results/published"
+
+@dataclass(frozen=True)
+class Summary:
+    """Its contents go in a file that is named by their hash, so that no change to them can be missed."""
+
+    study: Study
+    name: str  # the study's scale, or "published"
+
+    @property
+    def folder(self) -> str:
+        return f"results/{self.name}"
+
+    @cached_property
+    def contents(self) -> Contents:
+        if self.name == "published":
+            return Contents(records={str(path): sha256(path) for path in sorted(FOLDER.glob("*.json"))})
+        partial = self.study.config.partial
+        runs = [
+            Listed(
+                label=run.run.label(),
+                parts={part: path for part, path in run.parts.items() if not partial or Path(path).exists()},
+            )
+            for run in self.study.runs
+        ]
+        return Contents(runs=runs, config=_shown(self.study), titles=_titles())
+
+    @cached_property
+    def text(self) -> str:
+        return json.dumps(self.contents.model_dump(mode="json"), sort_keys=True)
+
+    @property
+    def contents_file(self) -> str:
+        return f"{self.folder}/.contents/{'partial-' * self.study.config.partial}{digest(self.text)}.json"
+
+    @property
+    def superseded(self) -> str:
+        """A glob of the lists that this one replaces. A partial one spares that of the running study."""
+        return "partial-*.json" if self.study.config.partial else "*.json"
+
+    @property
+    def sources(self) -> list[str]:
+        parts = {path for run in self.contents.runs for path in run.parts.values()}
+        return sorted({*parts, *self.contents.records})
+
+    def targets(self, *names: str) -> list[str]:
+        return [self.contents_file, *(f"{self.folder}/{name}" for name in names)]
 
 
-class Summary(NamedTuple):
-    metrics: Job
-    tables: Job
-    figures: Job
-    report: Job
+def code(rule: str) -> str:
+    return digest([fingerprint.of_modules(JOBS[rule].partition(":")[0]), _titles(own=True)])
 
 
-def _stamped(
-    folder: str, name: str, task: str, arguments: dict[str, Any], inputs: list[str], **job: Any
-) -> Job:
-    stamp = (
-        f"{folder}/.stamps/{Path(name).stem}-{digest([code_of(task), arguments, inputs, job.pop('key', 0)])}"
-    )
-    return Job(
-        task=task, output=f"{folder}/{name}", arguments=arguments, inputs=tuple(inputs), stamp=stamp, **job
-    )
+def _titles(own: bool = False) -> list[str]:
+    parts = (part for kind in registry.KINDS.values() for part in kind.parts.values())
+    return [part.title for part in parts if own == (part.origin is None)]
 
 
-def _summary(study: Study, folder: str, metrics: Job, records: str, settings: Any) -> Summary:
-    after = [metrics.output, str(metrics.stamp)]
-    paper_grid = folder == PUBLISHED
-    tables = _stamped(
-        folder, "tables", "eoslab.report.table_files:write_tables", {"paper_grid": paper_grid}, after
-    )
-    figures = _stamped(
-        folder,
-        "figures",
-        "eoslab.report.figures.build:draw_all",
-        {"records": records},
-        after,
-        cost=Cost(seconds=25),
-    )
-    report = _stamped(
-        folder,
-        "report.html",
-        "eoslab.report.page:write_report",
-        {"records": records, "settings": settings, "paper_grid": paper_grid},
-        [*after, figures.output, str(figures.stamp)],
-    )
-    summary = Summary(metrics, tables, figures, report)
-    for job in summary:
-        study.add(job)
-    return summary
-
-
-def of_study(study: Study) -> Summary:
-    """With `partial`, it asks for no file that does not exist yet."""
-    folder, runs = f"results/{study.config.scale}", []
-    inputs: list[str] = []
-    for outputs in study.runs:
-        parts = outputs.parts()
-        if study.config.partial:
-            parts = {name: path for name, path in parts.items() if Path(path).exists()}
-        runs.append({"label": outputs.run.label(), "parts": parts})
-        inputs += parts.values()
-    metrics = _stamped(
-        folder, "metrics.csv", "eoslab.aggregate.collect:collect", {"runs": runs}, sorted(set(inputs))
-    )
-    return _summary(study, folder, metrics, f"{folder}/records.jsonl", _shown(study.config, study))
-
-
-def of_published(study: Study) -> Summary:
-    files = sorted(Path(PUBLISHED, "runs").glob("*.json"))
-    task, contents = "eoslab.aggregate.collect:collect_published", [sha256(path) for path in files]
-    metrics = _stamped(PUBLISHED, "metrics.csv", task, {}, [], key=contents)
-    return _summary(study, PUBLISHED, metrics, f"{PUBLISHED}/runs", None)
-
-
-def _shown(config: Config, study: Study) -> dict[str, Any]:
+def _shown(study: Study) -> dict[str, object]:
     """The settings of the experiments that ran. A report may be shared, so it names no path."""
-    ran = {outputs.run.experiment for outputs in study.runs}
+    config, ran = study.config, {folder.run.experiment for folder in study.runs}
     every = {"dyck": config.dyck, "scan": config.scan, "translation": config.translation} | config.datasets
     hidden = {"corpus", "path", "test"}
     return {"scale": config.scale, "seeds": config.seeds} | {

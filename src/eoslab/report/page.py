@@ -3,12 +3,12 @@
 import base64
 from collections import Counter, defaultdict
 from pathlib import Path
-from typing import Any
 
 import jinja2
 import yaml
 
 from eoslab.aggregate import verdicts
+from eoslab.aggregate.contents import Contents
 from eoslab.aggregate.records import Record, read_records
 from eoslab.aggregate.results import Results
 from eoslab.files import read_json, write_text
@@ -33,9 +33,9 @@ def _provenance(records: list[Record]) -> dict[str, str]:
     return {name: ", ".join(sorted(values)) for name, values in facts.items()} | {"Cost": cost}
 
 
-def write_report(output: Path, records: Path, settings: dict[str, Any] | None, paper_grid: bool) -> None:
-    folder, everything = output.parent, read_records(records)
-    results = Results(folder, paper_grid)
+def write_report(output: Path, metrics: Path, records: Path, contents: Contents) -> None:
+    folder, everything, settings = metrics.parent, read_records(records), contents.config
+    results = Results(folder)
     figures = read_json(folder / "figures/index.json")
     for figure in figures:
         figure["png"] = base64.b64encode((folder / f"figures/{figure['name']}.png").read_bytes()).decode()

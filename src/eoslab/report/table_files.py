@@ -76,8 +76,8 @@ def _csv_rows(table: Table) -> list[dict[str, object]]:
     ]
 
 
-def write_tables(output: Path, paper_grid: bool) -> None:
-    results = Results(output.parent, paper_grid)
+def write_tables(output: Path, metrics: Path) -> None:
+    results = Results(metrics.parent)
     main, further = main_tables(results), further_tables(results)
     for table in main + further:
         write_text(output / f"{table.name}.md", f"{markdown(table)}\n{LEGEND}\n")

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from itertools import product
 
 from eoslab.aggregate.results import Cell, Key, Results
-from eoslab.report.names import CONDITIONS, DOMAINS, METRICS, PAPER_SYSTEMS, STOPS, system
+from eoslab.report import names
+from eoslab.report.names import DOMAINS, PAPER_SYSTEMS, system
 from eoslab.slugs import slug
 
 LEGEND = (
@@ -38,7 +39,7 @@ def _dyck(results: Results) -> Iterator[Table]:
             for metric, measure in measures.items()
         ]
         labels = ["m", "Strings", *["Measure"] * (len(measures) > 1)]
-        return Table(name, title, labels, [CONDITIONS[condition] for condition in conditions], rows)
+        return Table(name, title, labels, [names.condition(condition) for condition in conditions], rows)
 
     both, closing = ["eos", "no_eos"], {"closing_accuracy": ""}
     probe = {
@@ -54,18 +55,19 @@ def _dyck(results: Results) -> Iterator[Table]:
     )
 
 
-def _task(results: Results, experiment: str) -> Table:
-    metric, systems = results.task_metric(experiment), [system(*pair) for pair in PAPER_SYSTEMS]
+def _task(results: Results, experiment: str, metric: str) -> Table:
+    others = [(name, "oracle") for name in results.conditions(experiment) if name not in ("eos", "no_eos")]
+    shown = [*PAPER_SYSTEMS, *others]
+    systems = [system(*pair) for pair in shown]
     name, title = {
         "scan": ("table4", "Table 4. SCAN"),
         "translation": ("table6", "Table 6. German to English"),
     }.get(experiment, (f"dataset-{slug(experiment)}", experiment))
-    table = Table(name, f"{title}: {METRICS[metric]}", ["Model", "Cutoff", "Examples"], systems, [])
+    name += f"-{metric}" * (metric != results.metrics(experiment)[0])
+    table = Table(name, f"{title}: {names.metric(metric)}", ["Model", "Cutoff", "Examples"], systems, [])
     for model, cutoff in results.settings(experiment):
         cells = {
-            domain: [
-                results.cell(Key(experiment, model, cutoff, *pair, domain, metric)) for pair in PAPER_SYSTEMS
-            ]
+            domain: [results.cell(Key(experiment, model, cutoff, *pair, domain, metric)) for pair in shown]
             for domain in DOMAINS
         }
         if metric == "bleu":
@@ -104,9 +106,9 @@ def _beyond(results: Results) -> Iterator[Table]:
             results.settings(experiment), results.conditions(experiment)
         )
     ]
-    metrics = {experiment: results.task_metric(experiment) for experiment in results.experiments()}
+    metrics = {experiment: results.metrics(experiment)[0] for experiment in results.experiments()}
 
-    def by_system(stops: tuple[str, ...], columns: list[str]) -> list[tuple[list[str], list[Cell]]]:
+    def by_system(stops: list[str], columns: list[str]) -> list[tuple[list[str], list[Cell]]]:
         rows = [
             (
                 [*run[:3], system(run[3], stop)],
@@ -121,8 +123,8 @@ def _beyond(results: Results) -> Iterator[Table]:
         "without-oracle",
         "Without an oracle: long examples under every stop rule",
         labels,
-        ["Exact match or BLEU", "Exact length"],
-        by_system(STOPS, ["", "exact_length"]),
+        ["Main metric", "Exact length"],
+        by_system(names.greedy_stops({key.stop for key in results.values}), ["", "exact_length"]),
         [
             "Only the Oracle rows see the reference. The BLEU oracle may prefer a length "
             "other than the gold one."
@@ -142,7 +144,7 @@ def _beyond(results: Results) -> Iterator[Table]:
         list(measures),
         _view(
             results,
-            [([*r[:3], CONDITIONS[r[3]]], [Key(*r, *key) for key in measures.values()]) for r in runs],
+            [([*r[:3], names.condition(r[3])], [Key(*r, *key) for key in measures.values()]) for r in runs],
         ),
         [
             "Position R² is how well a linear map reads position from the state, given the "
@@ -159,7 +161,7 @@ def _beyond(results: Results) -> Iterator[Table]:
         "Kinds of error, as shares of the long examples",
         labels,
         [kind.replace("_", " ").capitalize() for kind in kinds],
-        by_system(STOPS[:2], [f"error_{kind}" for kind in kinds]),
+        by_system(["eos", "oracle"], [f"error_{kind}" for kind in kinds]),
         ["An error is named for its first wrong token. An unrelated token is nowhere in the reference."],
     )
     yield Table(
@@ -167,7 +169,9 @@ def _beyond(results: Results) -> Iterator[Table]:
         "SCAN: exact match with and without the 24-action template",
         labels,
         ["With", "Without"],
-        by_system(STOPS[:3], ["exact_match_with_template", "exact_match_without_template"]),
+        by_system(
+            ["eos", "oracle", "fertility"], ["exact_match_with_template", "exact_match_without_template"]
+        ),
         [
             "The template is 'walk/run/jump/look around left/right thrice'. Training lacks "
             "it at cutoffs below 24."
@@ -177,10 +181,10 @@ def _beyond(results: Results) -> Iterator[Table]:
 
 def main_tables(results: Results) -> list[Table]:
     """The paper's tables, and one for each of the user's data sets."""
-    names = results.experiments()
+    ran = results.experiments()
     return [
-        *(_dyck(results) if "dyck" in names else ()),
-        *(_task(results, name) for name in names if name != "dyck"),
+        *(_dyck(results) if "dyck" in ran else ()),
+        *(_task(results, name, metric) for name in ran if name != "dyck" for metric in results.metrics(name)),
     ]
 
 

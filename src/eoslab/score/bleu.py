@@ -9,9 +9,11 @@ import numpy as np
 from sacrebleu import BLEU
 
 from eoslab.data.tokenizers import prefixes
+from eoslab.score.measure import Judged, Measurement
 from eoslab.specs import Tokenizer
 
 ORDER = 4
+_FEWEST = 20  # sentences that make a score worth showing
 _BLEU = BLEU(force=True)
 
 
@@ -126,3 +128,21 @@ def signature() -> str:
     bleu = BLEU()
     bleu.corpus_score(["a"], [["a"]])
     return str(bleu.get_signature())
+
+
+def measure(outputs: list[list[str]], references: list[list[str]], test: Judged) -> Measurement:
+    chosen = [
+        (len(tokens), Matcher(text).statistics(test.detokenize(tokens)))
+        if test.window is None
+        else oracle(tokens, text, len(gold), test.window, test.tokenizer)
+        for tokens, gold, text in zip(outputs, references, test.texts, strict=True)
+    ]
+    lengths, statistics = map(np.array, zip(*chosen, strict=True))
+    return Measurement(
+        corpus_bleu(statistics),
+        lambda rows: corpus_bleu(statistics[rows]),
+        lengths,
+        _FEWEST,
+        lambda: resampled(statistics),
+        signature(),
+    )

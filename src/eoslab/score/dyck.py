@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,13 +10,13 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 
 from eoslab.data.dyck import PAD
-from eoslab.files import Arrays, read_arrays, read_json
-from eoslab.models.engines import training_module
+from eoslab.files import Arrays, read_arrays
 from eoslab.score.mechanisms import length_manifold
 from eoslab.score.scores import Scores, rounded, tallied_profile
 from eoslab.score.stacks import closing_accuracy, closing_counts, stack_names, stacks
 from eoslab.specs import DOMAINS, DyckRun
-from eoslab.train.dyck import apply_condition
+from eoslab.train.dyck import apply_condition, engine
+from eoslab.train.record import read_run
 
 _CHUNK_TOKENS = 100_000
 _SAMPLE_TOKENS = 100_000  # states that the probe, the manifold and PCA each see
@@ -42,25 +41,22 @@ def _sample(read: Reader, strings: np.ndarray, types: int) -> Sample:
     return Sample(read(strings)[real], rows, positions, np.array(names))
 
 
-def score(output: Path, run: Path, data: Path) -> None:
-    spec = DyckRun.model_validate(read_json(run)["spec"])
-    weights, parts = read_arrays(run.with_name("weights.safetensors"))[0], read_arrays(data)[0]
-    read, types = (
-        partial(import_module(training_module(spec.model)).hidden_states, weights),
-        spec.data.bracket_types,
-    )
+def score(output: Path, weights: Path, strings: Path) -> None:
+    spec = DyckRun.model_validate(read_run(weights.parent)["spec"])
+    arrays, parts = read_arrays(weights)[0], read_arrays(strings)[0]
+    read, types = partial(engine(spec).hidden_states, arrays), spec.data.bracket_types
     training = _sample(read, parts.pop("train"), types)
     probe = LogisticRegression(max_iter=1000).fit(training.states, training.stacks == "")
     pca = PCA(min(2, spec.model.hidden), svd_solver="covariance_eigh").fit(training.states)
 
     scores = Scores()
-    scores.details |= {"by_distance": {}, "eos_probability": {}, "training_lengths": spec.data.train_lengths}
+    scores.details.update({"by_distance": {}, "training_lengths": list(spec.data.train_lengths)})
     scores.details["projection"] = {"variance": rounded(pca.explained_variance_ratio_)}
     scores.add("id", "pca_variance", pca.explained_variance_ratio_.sum())
     for domain in DOMAINS:
-        strings = apply_condition(parts[domain], spec, cut=False)
-        _score_strings(scores, domain, strings, read, weights, probe)
-        sample = _sample(read, strings, types)
+        tests = apply_condition(parts[domain], spec, testing=True)
+        _score_strings(scores, domain, tests, read, arrays, probe)
+        sample = _sample(read, tests, types)
         if domain == "id":
             real, control = length_manifold(sample.states, sample.positions, sample.stacks, sample.strings)
             scores.add(domain, "position_r2", real)

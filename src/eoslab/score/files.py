@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
-import numpy as np
-
+from eoslab.data.examples import Example
 from eoslab.data.reader.lines import read_lines
 from eoslab.data.reader.pairs import clean
 from eoslab.errors import EoslabError
-from eoslab.score import bleu
-from eoslab.specs import Scoring, Tokenizer
+from eoslab.score.measure import judged, measure
+from eoslab.specs import Tokenizer
 
 
 def score_files(
-    hyp: Path, ref: Path, scoring: Scoring, oracle: bool, encoding: str | None
+    hyp: Path, ref: Path, metric: str, window: int | None, encoding: str | None
 ) -> dict[str, object]:
+    """With a `window`, the oracle cuts each output."""
     outputs, references = ([clean(line) for line in read_lines(path, encoding)] for path in (hyp, ref))
     while references and not references[-1]:
         references.pop()
@@ -28,17 +28,7 @@ def score_files(
         )
     if "" in references:
         raise EoslabError(f"{ref}, line {references.index('') + 1}: the reference is empty.")
-    pairs = [
-        (output.split(), reference.split()) for output, reference in zip(outputs, references, strict=True)
-    ]
-    result: dict[str, object] = {"metric": scoring.metric, "oracle": oracle, "lines": len(pairs)}
-    if scoring.metric == "exact_match":
-        right = [(output[: len(gold)] if oracle else output) == gold for output, gold in pairs]
-        return {"value": sum(right) / len(right)} | result
-    statistics = [
-        bleu.oracle(output, " ".join(gold), len(gold), scoring.oracle_window, Tokenizer())[1]
-        if oracle
-        else bleu.Matcher(" ".join(gold)).statistics(" ".join(output))
-        for output, gold in pairs
-    ]
-    return {"value": bleu.corpus_bleu(np.array(statistics))} | result | {"signature": bleu.signature()}
+    test = judged([Example("", "", text) for text in references], Tokenizer(), window)
+    found = measure(metric, [text.split() for text in outputs], [text.split() for text in references], test)
+    result = {"value": found.value, "metric": metric, "oracle": window is not None, "lines": len(outputs)}
+    return result | ({"signature": found.signature} if found.signature else {})

@@ -1,17 +1,62 @@
 """What a scoring job writes: rows for `metrics.csv`, and details for figures."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from typing_extensions import TypedDict
 
 from eoslab.files import write_json
 
 
+class Row(TypedDict):
+    stop: str
+    domain: str
+    metric: str
+    value: float
+
+
+class Curve(TypedDict):
+    x: list[int]
+    y: list[float]
+
+
+class SplitSummary(TypedDict):
+    cutoff: int
+    corpus: dict[str, Any]
+    parts: dict[str, int]
+
+
+class Decoded(TypedDict):
+    """One example, as the +EOS model and another wrote it under the oracle."""
+
+    source: str
+    gold: list[str]
+    eos: list[str]
+    other: list[str]
+    kind: str | None  # of the +EOS model's error
+    right: bool  # the other
+    stop: int | None  # where the +EOS model would have stopped
+
+
+class Details(TypedDict, total=False):
+    split: SplitSummary
+    training_lengths: list[int]
+    by_length: dict[str, Curve]  # by "<stop>/<domain>"
+    by_distance: dict[str, Curve]  # by domain
+    eos_probability: Curve
+    bootstrap: dict[str, list[float]]  # by stop
+    signature: str
+    projection: dict[str, Any]
+    examples: list[Decoded]
+    fertility: dict[str, Any]
+
+
 class Scores:
     def __init__(self) -> None:
-        self.metrics: list[dict[str, Any]] = []
-        self.details: dict[str, Any] = {}
+        self.metrics: list[Row] = []
+        self.details: Details = {}
 
     def add(self, domain: str, metric: str, value: float | np.floating | None, stop: str = "") -> None:
         """Add a row, unless the metric is undefined for this run."""
@@ -26,11 +71,16 @@ def rounded(values: Any, digits: int = 3) -> list[Any]:
     return np.round(np.asarray(values, float), digits).tolist()
 
 
-def profile(keys: np.ndarray, values: np.ndarray) -> dict[str, list[Any]]:
+def profile(keys: np.ndarray, values: np.ndarray) -> Curve:
     """The mean of `values` at each whole-number key."""
     return tallied_profile(np.bincount(keys, values), np.bincount(keys))
 
 
-def tallied_profile(sums: np.ndarray, counts: np.ndarray) -> dict[str, list[Any]]:
+def tallied_profile(sums: np.ndarray, counts: np.ndarray) -> Curve:
     seen = np.flatnonzero(counts)
     return {"x": seen.tolist(), "y": [float(f"{mean:.4g}") for mean in sums[seen] / counts[seen]]}
+
+
+def joined(curves: Iterable[Curve | None]) -> Curve:
+    points = [point for curve in curves if curve for point in zip(curve["x"], curve["y"], strict=True)]
+    return {"x": [x for x, _ in points], "y": [y for _, y in points]}

@@ -13,18 +13,11 @@ from eoslab.decode.states import Trace, trace
 from eoslab.decode.trained import Trained
 from eoslab.score.errors import error_kind
 from eoslab.score.mechanisms import attractor_exit_rate, attractor_motion, length_manifold
-from eoslab.score.scores import Scores, profile, rounded
+from eoslab.score.scores import Decoded, Scores, profile, rounded
 from eoslab.specs import DOMAINS, Analysis
 
 _PLOTTED = 1500
 _PATHS = {"id": (0.1, 0.7), "ood": (0.0, 0.9, 1.0)}  # quantiles of length
-
-
-def _gold(trained: Trained, examples: list[Example]) -> list[Trace]:
-    sources = trained.encode([example.source.split() for example in examples])
-    return trace(
-        trained.model, sources, [trained.target.encode(example.target.split()) for example in examples]
-    )
 
 
 def _decoded(trained: Trained, examples: list[Example]) -> tuple[list[list[str]], list[Trace]]:
@@ -36,19 +29,24 @@ def _decoded(trained: Trained, examples: list[Example]) -> tuple[list[list[str]]
 
 
 def analyse(
-    output: Path, analysis: Analysis, run: Path, data: Path, twin: Path | None = None, device: str = "cpu"
+    output: Path,
+    analysis: Analysis,
+    weights: Path,
+    split: Path,
+    twin: Path | None = None,
+    device: str = "cpu",
 ) -> None:
     """In domain the model follows the gold outputs; out of domain it follows its own, under the oracle."""
-    trained, scores = Trained(run, device), Scores()
+    trained, scores = Trained(weights, device), Scores()
     tests = {}
     for domain in DOMAINS:
-        examples = list(stream(data, domain))
+        examples = list(stream(split, domain))
         tests[domain] = [examples[i] for i in np.random.default_rng(0).permutation(len(examples))]
         del tests[domain][analysis.examples :]
     outputs, long = _decoded(trained, tests["ood"])
     twin_outputs, twin_long = _decoded(Trained(twin, device), tests["ood"]) if twin else (outputs, long)
-    short, preferred = _gold(trained, tests["id"]), [one.prefers_eos for one in twin_long]
-    with_eos = trained.spec.condition in ("eos", "adversarial")
+    short, preferred = trained.follow(tests["id"]), [one.prefers_eos for one in twin_long]
+    with_eos = trained.knows_eos
 
     points = {"id": _points(short, tests["id"]), "ood": _points(long, tests["ood"])}
     points["ood"]["eos"] = np.concatenate(preferred)
@@ -108,7 +106,7 @@ def _paths(
         ranked = sorted(tests[domain], key=lambda example: example.length)
         chosen += [ranked[round(quantile * (len(ranked) - 1))] for quantile in quantiles]
     paths = []
-    for example, one in zip(chosen, _gold(trained, chosen), strict=True):
+    for example, one in zip(chosen, trained.follow(chosen), strict=True):
         x, y = rounded(pca.transform(one.states[: example.length + with_eos]).T, 2)
         paths.append({"source": example.source, "length": example.length, "x": x, "y": y})
     return paths
@@ -116,17 +114,20 @@ def _paths(
 
 def _examples(
     examples: list[Example], with_eos: list[list[str]], without: list[list[str]], preferred: list[np.ndarray]
-) -> list[dict[str, Any]]:
+) -> list[Decoded]:
     """For each kind of +EOS error, the shortest example that this model gets right, and wrong."""
-    chosen: dict[tuple[str | None, bool], dict[str, Any]] = {}
+    chosen: dict[tuple[str | None, bool], Decoded] = {}
     for index in sorted(
         range(len(examples)), key=lambda index: (examples[index].length, examples[index].source)
     ):
         gold = examples[index].target.split()
         kind, right = error_kind(with_eos[index], gold), without[index] == gold
         wants_eos_at = int(preferred[index].argmax()) if preferred[index].any() else None
-        example = {"source": examples[index].source, "gold": gold, "kind": kind, "right": right}
+        source, eos, other = examples[index].source, with_eos[index], without[index]
         chosen.setdefault(
-            (kind, right), example | {"eos": with_eos[index], "other": without[index], "stop": wants_eos_at}
+            (kind, right),
+            Decoded(
+                source=source, gold=gold, kind=kind, right=right, eos=eos, other=other, stop=wants_eos_at
+            ),
         )
     return sorted(chosen.values(), key=lambda example: (example["kind"] is None, not example["right"]))

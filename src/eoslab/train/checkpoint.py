@@ -10,18 +10,17 @@ from typing import Any, Self
 from eoslab.errors import EoslabError
 from eoslab.files import Arrays, read_arrays, write_arrays
 from eoslab.models.learner import Learner
-
-FILE = "checkpoint.safetensors"
+from eoslab.train.record import CHECKPOINT, History
 
 
 class Checkpoint:
     """Snakemake deletes a failed job's outputs, so the file is deliberately not one of them."""
 
     def __init__(self, folder: Path, learner: Learner[Any]) -> None:
-        self._path, self._learner = folder / FILE, learner
+        self._path, self._learner = folder / CHECKPOINT, learner
         self._interval = float(os.environ.get("EOSLAB_CHECKPOINT_SECONDS", 120))
         self._saved_at, self._started = time.monotonic(), time.process_time()
-        self._earlier: dict[str, Any] = {"resumed_at": [], "core_seconds": 0.0}
+        self._earlier: History = {"resumed_at": [], "core_seconds": 0.0}
         self._stopping = False
 
     def __enter__(self) -> Self:
@@ -58,10 +57,10 @@ class Checkpoint:
         if self._stopping:
             raise EoslabError(f"Told to stop. The next attempt resumes at step {place['step']}.")
 
-    def history(self) -> dict[str, Any]:
+    def history(self) -> History:
         """The steps at which the run was resumed, and its cost over all attempts."""
         seconds = self._earlier["core_seconds"] + time.process_time() - self._started
-        return self._earlier | {"core_seconds": round(seconds, 2)}
+        return History(resumed_at=self._earlier["resumed_at"], core_seconds=round(seconds, 2))
 
 
 def _part(arrays: Arrays, prefix: str) -> Arrays:

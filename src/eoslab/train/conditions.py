@@ -1,26 +1,19 @@
-"""The conditions: each is one change to what a model is trained on."""
-
-from dataclasses import dataclass
+"""Applies a condition to a run's targets."""
 
 import numpy as np
 
-
-@dataclass(frozen=True)
-class Condition:
-    ends_in_eos: bool
-    cuts: bool = False
-    adversary: bool = False  # an extra loss, in `models.adversary`
-
-    def lengths(self, lengths: np.ndarray, shortest: int, seed: int) -> np.ndarray:
-        """How many tokens of each target are kept, given the `shortest` that the task allows."""
-        if not self.cuts:
-            return lengths
-        return np.random.default_rng([seed, *b"cut"]).integers(max(shortest - 1, 1), lengths, endpoint=True)
+from eoslab import registry
+from eoslab.parts.inputs import Targets
 
 
-CONDITIONS = {
-    "eos": Condition(ends_in_eos=True),
-    "no_eos": Condition(ends_in_eos=False),
-    "random_cutoff": Condition(ends_in_eos=False, cuts=True),
-    "adversarial": Condition(ends_in_eos=True, adversary=True),
-}
+def conditioned(name: str, tokens: np.ndarray, lengths: np.ndarray, shortest: int, seed: int) -> Targets:
+    condition, count = registry.conditions[name], len(lengths)
+    targets, shape = Targets(tokens, lengths.copy(), np.full(count, condition.eos), shortest), tokens.shape
+    if condition.define(targets, np.random.default_rng([seed, *b"cut"])) is not None:
+        raise condition.fault("should change its targets in place, and return nothing")
+    kept, eos = np.asarray(targets.lengths), np.asarray(targets.eos)
+    if (targets.tokens.shape, kept.shape, eos.shape) != (shape, (count,), (count,)):
+        raise condition.fault("should keep the shapes of `tokens`, `lengths` and `eos`")
+    if kept.dtype.kind not in "iu" or not ((kept >= 1) & (kept <= lengths)).all():
+        raise condition.fault("should leave each target a whole number of its tokens, and at least one")
+    return Targets(targets.tokens, kept, eos.astype(bool), shortest)

@@ -1,16 +1,17 @@
 """Trains a Dyck language model."""
 
-from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 
+from eoslab import registry
 from eoslab.data.dyck import PAD
 from eoslab.files import Arrays, read_arrays
-from eoslab.models.engines import training_module
 from eoslab.specs import DyckRun
-from eoslab.train import loop, record
-from eoslab.train.conditions import CONDITIONS
+from eoslab.train import loop
+from eoslab.train.conditions import conditioned
+from eoslab.train.record import Recorder
 
 
 def initial_weights(run: DyckRun) -> Arrays:
@@ -30,24 +31,35 @@ def initial_weights(run: DyckRun) -> Arrays:
     return {name: array.astype(np.float32) for name, array in weights.items()}
 
 
-def apply_condition(strings: np.ndarray, run: DyckRun, cut: bool = True) -> np.ndarray:
-    """Rewrite `strings` in place, in the run's format. Test strings are never `cut`."""
-    condition = CONDITIONS[run.condition]
+def engine(run: DyckRun) -> ModuleType:
+    """The module with the run's `Learner` and `hidden_states`. The fused one needs no torch."""
+    if run.model.engine == "fused":
+        from eoslab.models import dyck_fused
+
+        return dyck_fused
+    from eoslab.models import dyck_torch
+
+    return dyck_torch
+
+
+def apply_condition(strings: np.ndarray, run: DyckRun, testing: bool = False) -> np.ndarray:
+    """Rewrite `strings` in place, in the run's format. Test strings only gain the condition's EOS."""
     lengths = strings.argmax(axis=1)  # the first PAD, which is the largest symbol
-    if cut:
-        lengths = condition.lengths(lengths, run.data.train_lengths[0], run.seed)
+    eos = np.full(len(strings), registry.conditions[run.condition].eos)
+    if not testing:
+        targets = conditioned(run.condition, strings, lengths, run.data.train_lengths[0], run.seed)
+        strings, lengths, eos = targets.tokens, targets.lengths, targets.eos
     for column in range(lengths.min(), strings.shape[1]):
         strings[lengths <= column, column] = PAD
-    if condition.ends_in_eos:
-        strings[np.arange(len(strings)), lengths] = 2 * run.data.bracket_types
+    strings[eos, lengths[eos]] = 2 * run.data.bracket_types
     return strings
 
 
-def train(output: Path, run: DyckRun, data: Path, device: str = "cpu") -> None:
-    parts, _ = read_arrays(data)
+def train(weights: Path, spec: DyckRun, strings: Path, device: str = "cpu") -> None:
+    recorder, (parts, _) = Recorder(weights, spec), read_arrays(strings)
     sizes = parts["train"].argmax(axis=1)
-    strings, valid = (apply_condition(parts[name], run) for name in ("train", "valid"))
-    task = loop.Task(sizes, strings.__getitem__, np.array_split(valid, -(-len(valid) // 512)))
-    learner = import_module(training_module(run.model)).Learner(run, initial_weights(run), device)
-    weights, log = loop.train(run, learner, task, output.parent)
-    record.finish(output, run, weights, None, log, device)
+    training, valid = (apply_condition(parts[name], spec) for name in ("train", "valid"))
+    data = loop.Data(sizes, training.__getitem__, np.array_split(valid, -(-len(valid) // 512)))
+    learner = engine(spec).Learner(spec, initial_weights(spec), device)
+    best, log = loop.train(spec, learner, data, weights.parent)
+    recorder.finish(best, None, log, device)

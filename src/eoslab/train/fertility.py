@@ -13,7 +13,7 @@ from eoslab.data.vocabulary import Vocabulary, pad
 from eoslab.models.fertility import COUNTS, predict, total_counts
 from eoslab.models.torch_learner import to_arrays
 from eoslab.specs import FertilityRun
-from eoslab.train import record
+from eoslab.train.record import LengthModelLog, Recorder
 
 _BATCH = 128
 _RATES = {"window": 0.01, "product": 0.05}
@@ -31,10 +31,10 @@ def _fit(network: nn.Module, sources: list[list[int]], lengths: np.ndarray, step
         optimizer.step()
 
 
-def train(output: Path, run: FertilityRun, data: Path) -> None:
+def train(weights: Path, spec: FertilityRun, split: Path) -> None:
     """Fit candidates to the shorter examples, keep the one that best predicts the longest, and finish it."""
-    started, spec = time.process_time(), run.model
-    examples = list(stream(data, "train"))
+    recorder, started, model = Recorder(weights, spec), time.process_time(), spec.model
+    examples = list(stream(split, "train"))
     seen = Counter(word for example in examples for word in example.source.split())
     # Words seen once stand in for the unknown words of later inputs.
     vocabulary = Vocabulary(sorted(word for word, count in seen.items() if count > 1))
@@ -45,22 +45,22 @@ def train(output: Path, run: FertilityRun, data: Path) -> None:
     if short == len(lengths):  # the longest length alone holds more than the share
         short = int(np.searchsorted(lengths, lengths[-1])) or short
 
-    torch.manual_seed(run.seed)
+    torch.manual_seed(spec.seed)
     candidates = []
-    for counts in list(COUNTS if spec.counts == "auto" else [spec.counts]) * spec.restarts:
-        network = COUNTS[counts](len(vocabulary), spec.window)
-        _fit(network, sources[:short], lengths[:short], spec.steps, _RATES[counts])
+    for counts in list(COUNTS if model.counts == "auto" else [model.counts]) * model.restarts:
+        network = COUNTS[counts](len(vocabulary), model.window)
+        _fit(network, sources[:short], lengths[:short], model.steps, _RATES[counts])
         longest = slice(short % len(lengths), None)
         error = float(np.abs(predict(network, sources[longest]) - lengths[longest]).mean())
         print(f"{counts}: mean error {error:.3f} tokens on the longest training examples", flush=True)
         candidates.append((error, counts, network))
     _, counts, network = min(candidates, key=lambda candidate: candidate[0])
-    _fit(network, sources, lengths, spec.steps, _RATES[counts] / 2)
+    _fit(network, sources, lengths, model.steps, _RATES[counts] / 2)
 
-    notes = {"source": vocabulary.words, "counts": counts, "window": spec.window}
-    log = {
+    notes = {"source": vocabulary.words, "counts": counts, "window": model.window}
+    log: LengthModelLog = {
         "counts": counts,
-        "held_out_errors": [[name, error] for error, name, _ in candidates],
+        "held_out_errors": [(name, error) for error, name, _ in candidates],
         "core_seconds": round(time.process_time() - started, 2),
     }
-    record.finish(output, run, to_arrays(network), notes, log, "cpu")
+    recorder.finish(to_arrays(network), notes, log, "cpu")

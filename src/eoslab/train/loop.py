@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Generic, TypeVar
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from eoslab.progress import Progress
 from eoslab.specs import DyckRun, Seq2SeqRun
 from eoslab.train.batches import epoch_batches
 from eoslab.train.checkpoint import Checkpoint
+from eoslab.train.record import CurvePoint, TrainingLog
 from eoslab.train.schedules import rate_at
 
 Batch = TypeVar("Batch")
@@ -23,7 +24,7 @@ _CURVE_POINTS = 20  # validations in a run of a fixed number of steps
 
 
 @dataclass
-class Task(Generic[Batch]):
+class Data(Generic[Batch]):
     sizes: np.ndarray  # of the training examples, in tokens
     batch: Callable[[np.ndarray], Batch]
     validation: list[Batch]
@@ -42,23 +43,23 @@ class Place:
     lowest_loss: float = math.inf
     best_perplexity: float = math.inf
     stale_epochs: int = 0
-    curve: list[dict[str, float]] = field(default_factory=list)
+    curve: list[CurvePoint] = field(default_factory=list)
 
 
 def train(
-    run: DyckRun | Seq2SeqRun, learner: Learner[Batch], task: Task[Batch], folder: Path
-) -> tuple[Arrays, dict[str, Any]]:
+    run: DyckRun | Seq2SeqRun, learner: Learner[Batch], data: Data[Batch], folder: Path
+) -> tuple[Arrays, TrainingLog]:
     """Train, from the checkpoint in `folder` if it has one. Returns the weights to keep, and a log."""
     spec, progress = run.model, Progress()
     plateau, accumulate = spec.schedule == "plateau", getattr(spec, "accumulate", 1)
     with Checkpoint(folder, learner) as checkpoint:
         saved, best = checkpoint.resume()
         place = Place(**saved) if saved else Place(spec.rate)
-        batches = epoch_batches(task.sizes, spec, run.seed, place.epoch)
+        batches = epoch_batches(data.sizes, spec, run.seed, place.epoch)
         while not _finished(run, place):
             if not plateau:
                 place.rate = rate_at(spec, place.step + 1, spec.hidden)
-            chosen = [task.batch(rows) for rows in batches[place.batch : place.batch + accumulate]]
+            chosen = [data.batch(rows) for rows in batches[place.batch : place.batch + accumulate]]
             loss, tokens = learner.step(chosen, place.step, place.rate)
             _check(loss, place)
             place.step, place.batch = place.step + 1, place.batch + accumulate
@@ -66,18 +67,23 @@ def train(
             epoch_over = place.batch >= len(batches)
             if epoch_over:
                 place.epoch, place.batch = place.epoch + 1, 0
-                batches = epoch_batches(task.sizes, spec, run.seed, place.epoch)
+                batches = epoch_batches(data.sizes, spec, run.seed, place.epoch)
             if progress.due():
                 of = f" of {spec.steps}" if spec.steps else ""
                 progress.show(f"epoch {place.epoch + 1}, step {place.step}{of}, loss {_mean(place):.4f}")
             due = epoch_over if plateau else place.step % -(-(spec.steps or 1) // _CURVE_POINTS) == 0
             if due or place.step == spec.steps:
-                valid_loss = _validate(learner, task.validation, place)
+                valid_loss = _validate(learner, data.validation, place)
                 if plateau and _follow_plateau(place, valid_loss):
                     best = learner.weights()
             if checkpoint.due():
                 checkpoint.save(asdict(place), best)
-        log = {"steps": place.step, "epochs": place.epoch, "curve": place.curve} | checkpoint.history()
+        log: TrainingLog = {
+            "steps": place.step,
+            "epochs": place.epoch,
+            "curve": place.curve,
+            **checkpoint.history(),
+        }
     return best or learner.weights(), log
 
 
@@ -94,7 +100,7 @@ def _validate(learner: Learner[Batch], batches: Iterable[Batch], place: Place) -
     losses, tokens = zip(*map(learner.loss, batches), strict=True)
     loss = sum(losses) / max(sum(tokens), 1)
     _check(loss if loss < 500 else math.inf, place)
-    point = {"step": place.step, "rate": place.rate, "train_loss": _mean(place), "valid_loss": loss}
+    point = CurvePoint(step=place.step, rate=place.rate, train_loss=_mean(place), valid_loss=loss)
     print(", ".join(f"{name} {value:.6g}" for name, value in point.items()), flush=True)
     place.curve.append(point)
     place.loss, place.tokens = 0.0, 0

@@ -1,35 +1,81 @@
 """A finished run's files."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired
 
-from eoslab import provenance
+from typing_extensions import TypedDict
+
+from eoslab import provenance, revisions
+from eoslab.errors import EoslabError
 from eoslab.files import Arrays, read_json, write_arrays, write_json
-from eoslab.specs import Spec
-from eoslab.train import checkpoint
+from eoslab.specs import DyckRun, FertilityRun, Seq2SeqRun
 
 FORMAT = 1
-WEIGHTS = "weights.safetensors"
-_SPARE = ".run.json"
+SPEC, RECORD, WEIGHTS, CHECKPOINT = "spec.json", "run.json", "weights.safetensors", "checkpoint.safetensors"
 
 
-def reinstate(output: Path) -> bool:
-    """Put back the `run.json` of a finished run, if that is what this is.
-
-    Snakemake deletes it to run the job again when it has lost track of it, or has remade its data.
-    """
-    finished = all(output.with_name(name).exists() for name in (_SPARE, WEIGHTS))
-    if finished:
-        write_json(output, read_json(output.with_name(_SPARE)))
-    return finished
+class CurvePoint(TypedDict):
+    step: int
+    rate: float
+    train_loss: float
+    valid_loss: float
 
 
-def finish(output: Path, spec: Spec, weights: Arrays, notes: Any, log: dict[str, Any], device: str) -> None:
-    """Write the weights, then `run.json`, whose presence is what makes a run finished."""
-    write_arrays(output.with_name(WEIGHTS), weights, notes)
-    record = {"format": FORMAT, "spec": spec.model_dump(mode="json")} | log | provenance.describe(device)
-    for path in (output.with_name(_SPARE), output):
-        write_json(path, record)
-    output.with_name(checkpoint.FILE).unlink(missing_ok=True)
-    for leftover in output.parent.glob(".*.partial"):  # of attempts that were killed while writing
-        leftover.unlink()
+class History(TypedDict):
+    resumed_at: list[int]
+    core_seconds: float
+
+
+class TrainingLog(History):
+    steps: int
+    epochs: int
+    curve: list[CurvePoint]
+
+
+class LengthModelLog(TypedDict):
+    counts: str
+    held_out_errors: list[tuple[str, float]]
+    core_seconds: float
+
+
+class RunRecord(TrainingLog, provenance.Provenance):
+    """The `run.json` of a trained model."""
+
+    format: int
+    spec: dict[str, Any]  # kept as JSON, so that a record opens without the plug-ins that it names
+    code: NotRequired[str]
+    revisions: NotRequired[dict[str, int | str]]
+
+
+def read_run(folder: Path) -> RunRecord:
+    record = read_json(folder / RECORD)
+    if not isinstance(record, dict) or not {"format", "spec"} <= record.keys():
+        raise EoslabError(f"{folder / RECORD} is not the record of a run.")
+    if record["format"] != FORMAT:
+        raise EoslabError(f"{folder} has format {record['format']}; this eoslab reads {FORMAT}. Upgrade it.")
+    return record  # type: ignore[return-value]
+
+
+def is_finished(folder: Path) -> bool:
+    """A checkpoint beside finished weights is an attempt to replace them."""
+    return (folder / RECORD).exists() and (folder / WEIGHTS).exists() and not (folder / CHECKPOINT).exists()
+
+
+class Recorder:
+    """Made before training starts, so that it notes the code as it was then."""
+
+    def __init__(self, weights: Path, spec: DyckRun | Seq2SeqRun | FertilityRun) -> None:
+        self._weights = weights
+        self._head = {
+            "format": FORMAT,
+            "spec": spec.model_dump(mode="json"),
+            "code": revisions.training_code(spec),
+            "revisions": revisions.of(spec),
+        }
+
+    def finish(self, weights: Arrays, notes: Any, log: TrainingLog | LengthModelLog, device: str) -> None:
+        write_arrays(self._weights, weights, notes)
+        write_json(self._weights.with_name(RECORD), {**self._head, **log, **provenance.describe(device)})
+        self._weights.with_name(CHECKPOINT).unlink(missing_ok=True)
+        for leftover in self._weights.parent.glob(".*.partial"):  # of attempts killed while writing
+            leftover.unlink()

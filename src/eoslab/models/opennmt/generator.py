@@ -8,7 +8,7 @@ from torch import Tensor
 from eoslab.files import Arrays
 from eoslab.models.opennmt.model import as_input, build
 from eoslab.models.torch_learner import load_arrays
-from eoslab.specs import OpenNmtRnn, Transformer
+from eoslab.parts.models.opennmt import OpenNmt
 
 
 class OpenNmtGenerator:
@@ -36,9 +36,7 @@ class OpenNmtGenerator:
         self.model.decoder.map_state(lambda state, axis: state.index_select(axis, rows))
 
 
-def load(
-    spec: OpenNmtRnn | Transformer, sizes: tuple[int, int], weights: Arrays, device: str
-) -> OpenNmtGenerator:
+def load(spec: OpenNmt, sizes: tuple[int, int], weights: Arrays, device: str) -> OpenNmtGenerator:
     model, _ = build(spec, sizes)
     load_arrays(model, weights)
     return OpenNmtGenerator(model, device)

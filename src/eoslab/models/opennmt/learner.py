@@ -7,7 +7,8 @@ from eoslab.data.vocabulary import BOS
 from eoslab.models.learner import Pairs
 from eoslab.models.opennmt.model import as_input, build
 from eoslab.models.torch_learner import TorchLearner
-from eoslab.specs import OpenNmt, OpenNmtRnn, Seq2SeqRun, Transformer
+from eoslab.parts.models.opennmt import OpenNmt
+from eoslab.specs import Seq2SeqRun
 
 
 class Learner(TorchLearner[Pairs]):
@@ -19,7 +20,7 @@ class Learner(TorchLearner[Pairs]):
     training: OpenNmt
 
     def __init__(self, run: Seq2SeqRun, sizes: tuple[int, int], longest: int, device: str = "cpu") -> None:
-        assert isinstance(run.model, OpenNmtRnn | Transformer)
+        assert isinstance(run.model, OpenNmt)
         torch.manual_seed(run.seed)
         model, self.compute_loss = build(run.model, sizes)
         super().__init__(run.model, model, run.seed, device)

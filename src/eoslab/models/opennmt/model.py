@@ -10,7 +10,7 @@ import torch
 
 from eoslab.data.vocabulary import PAD, SPECIALS
 from eoslab.models.opennmt.install import provide
-from eoslab.specs import OpenNmtRnn, Transformer
+from eoslab.parts.models.opennmt import OpenNmt, OpenNmtRnn, Transformer
 
 provide()
 warnings.filterwarnings("ignore", category=FutureWarning, module="onmt")
@@ -22,7 +22,7 @@ from onmt.utils.loss import LossCompute  # noqa: E402
 from onmt.utils.parse import ArgumentParser  # noqa: E402
 
 
-def _flags(spec: OpenNmtRnn | Transformer) -> dict[str, object]:
+def _flags(spec: OpenNmt) -> dict[str, object]:
     shared = {
         "layers": spec.layers,
         "hidden_size": spec.hidden,
@@ -36,6 +36,7 @@ def _flags(spec: OpenNmtRnn | Transformer) -> dict[str, object]:
             "encoder_type": "brnn" if spec.bidirectional else "rnn",
             "param_init": spec.initial_range,
         }
+    assert isinstance(spec, Transformer)
     relative = {"relative": spec.relative_clip, "rotary": -1, "alibi": -2}
     return shared | {
         "encoder_type": "transformer",
@@ -77,7 +78,7 @@ def vocabularies(sizes: tuple[int, int]) -> dict[str, Any]:
     return dict(zip(("src", "tgt"), map(pyonmttok.build_vocab_from_tokens, names), strict=True))
 
 
-def build(spec: OpenNmtRnn | Transformer, sizes: tuple[int, int]) -> tuple[Any, Any]:
+def build(spec: OpenNmt, sizes: tuple[int, int]) -> tuple[Any, Any]:
     """A newly initialised model, and its loss."""
     parsed, vocabs = options(_flags(spec)), vocabularies(sizes)
     model = build_model(parsed, parsed, vocabs, None, -1)

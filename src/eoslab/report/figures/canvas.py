@@ -10,12 +10,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from eoslab import registry
 from eoslab.aggregate.records import Record
 
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 BLUE, RED, GREY = PALETTE[0], PALETTE[1], "#BBBBBB"
-COLOURS = {"no_eos": BLUE, "eos": RED, "random_cutoff": PALETTE[2], "adversarial": PALETTE[3]}
 matplotlib.rcParams.update(
     {
         "font.size": 9,
@@ -30,6 +30,12 @@ matplotlib.rcParams.update(
         "savefig.dpi": 120,
     }
 )
+
+
+def colour_of(condition: str) -> str:
+    """The same in every figure."""
+    order, colours = registry.conditions.ordered([*registry.conditions, condition]), [RED, BLUE, *PALETTE[2:]]
+    return colours[order.index(condition) % len(colours)]
 
 
 def basis(records: Iterable[Record]) -> str:

@@ -2,25 +2,28 @@
 
 from collections.abc import Callable, Iterator
 from statistics import median
-from typing import Any
+from typing import Any, cast
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, MaxNLocator, NullFormatter
 
+from eoslab import registry
 from eoslab.aggregate.records import Record, value
-from eoslab.report.figures.canvas import COLOURS, GREY, Canvas
-from eoslab.report.names import CONDITIONS, METRICS, PAPER_SYSTEMS, STOPS, system
+from eoslab.report import names
+from eoslab.report.figures.canvas import GREY, Canvas, colour_of
+from eoslab.report.names import PAPER_SYSTEMS, system
+from eoslab.score.scores import Curve, joined
 from eoslab.slugs import slug
 
 Panel = Callable[[Canvas, Axes, list[Record]], None]
 
 
 def _metric(records: list[Record]) -> str:
-    return next(row["metric"] for row in records[0]["metrics"] if row["metric"] in METRICS)
+    return records[0]["label"]["metrics"][0]
 
 
 def _having(records: list[Record], **wanted: Any) -> list[Record]:
-    return [record for record in records if all(record["label"][key] == want for key, want in wanted.items())]
+    return [record for record in records if wanted.items() <= record["label"].items()]
 
 
 def _values(records: list[Record], metric: str, stop: str) -> list[float]:
@@ -28,7 +31,11 @@ def _values(records: list[Record], metric: str, stop: str) -> list[float]:
 
 
 def _distinct(records: list[Record], key: str) -> list[Any]:
-    return sorted({record["label"][key] for record in records})
+    return sorted({cast(Any, record["label"])[key] for record in records})
+
+
+def _conditions(records: list[Record]) -> list[str]:
+    return registry.conditions.ordered(_distinct(records, "condition"))
 
 
 def _panels(records: list[Record], name: str, title: str, caption: str, draw: Panel, **labels: Any) -> Canvas:
@@ -49,10 +56,10 @@ def _panels(records: list[Record], name: str, title: str, caption: str, draw: Pa
     return canvas
 
 
-def _each_seed(canvas: Canvas, axes: Axes, record: Record, curve: dict[str, Any], stop: str = "") -> None:
+def _each_seed(canvas: Canvas, axes: Axes, record: Record, curve: Curve, stop: str = "") -> None:
     condition, seed = record["label"]["condition"], record["label"]["seed"]
     style = {
-        "color": COLOURS[condition],
+        "color": colour_of(condition),
         "linewidth": 1,
         "alpha": 0.8,
         "linestyle": ":" if stop == "eos" else "-",
@@ -72,14 +79,16 @@ def against_setting(records: list[Record]) -> Iterator[Canvas]:
         _metric(records),
         _distinct(records, "model"),
     )
-    systems = [(name, "") for name in CONDITIONS] if experiment == "dyck" else PAPER_SYSTEMS
+    systems = [(name, "") for name in _conditions(records)] if experiment == "dyck" else PAPER_SYSTEMS
     setting_name = "depth m" if experiment == "dyck" else "cutoff"
     title = f"Long examples against {setting_name}: {experiment}"
     caption = "Each dot is a seed, and lines join the medians. Look at whether the colours overlap."
     canvas = Canvas(f"{slug(experiment)}-seeds", title, caption, records, (1, len(models)), sharey=True)
     for axes, model in zip(canvas.axes[0], models, strict=True):
         settings = _distinct(_having(records, model=model), "setting")
-        axes.set(title=model, xlabel=setting_name, ylabel=METRICS[metric], xlim=(-0.5, len(settings) - 0.5))
+        axes.set(
+            title=model, xlabel=setting_name, ylabel=names.metric(metric), xlim=(-0.5, len(settings) - 0.5)
+        )
         axes.set_xticks(range(len(settings)), settings)
         for number, (condition, stop) in enumerate(systems):
             groups = [
@@ -91,7 +100,7 @@ def against_setting(records: list[Record]) -> Iterator[Canvas]:
                 for place, group in enumerate(groups)
                 if group
             }
-            colour, name = COLOURS[condition], system(condition, stop)
+            colour, name = colour_of(condition), system(condition, stop)
             for x, (setting, group) in places.items():
                 axes.plot([x] * len(group), group, "x" if stop == "eos" else "o", color=colour, label=name)
                 canvas.keep(axes, name, x=[setting] * len(group), y=group)
@@ -123,11 +132,10 @@ def against_length(records: list[Record]) -> Iterator[Canvas]:
         for condition, stop in PAPER_SYSTEMS:
             for record in _having(group, condition=condition):
                 parts = [record["details"]["by_length"].get(f"{stop}/{domain}") for domain in ("id", "ood")]
-                curve = {key: [v for part in parts if part for v in part[key]] for key in "xy"}
-                _each_seed(canvas, axes, record, curve, stop)
+                _each_seed(canvas, axes, record, joined(parts), stop)
 
     caption = "One line a seed. Look at how soon each system falls once the grey line is passed."
-    labels = {"xlabel": "gold length", "ylabel": METRICS[_metric(records)]}
+    labels = {"xlabel": "gold length", "ylabel": names.metric(_metric(records))}
     yield _panels(records, "length", "Score by output length", caption, draw, **labels)
 
 
@@ -167,7 +175,13 @@ def training_curves(records: list[Record]) -> Iterator[Canvas]:
 
 def without_oracle(records: list[Record]) -> Iterator[Canvas]:
     experiment, metric = records[0]["label"]["experiment"], _metric(records)
-    systems = [(c, s) for c in CONDITIONS for s in STOPS if _values(_having(records, condition=c), metric, s)]
+    stops = names.greedy_stops({row["stop"] for record in records for row in record["metrics"]})
+    systems = [
+        (c, s)
+        for c in _conditions(records)
+        for s in stops
+        if _values(_having(records, condition=c), metric, s)
+    ]
     if all(stop in ("eos", "oracle") for _, stop in systems):
         return
     caption = (
@@ -189,7 +203,7 @@ def without_oracle(records: list[Record]) -> Iterator[Canvas]:
     settings = _distinct(records, "setting")
     for row, model in zip(canvas.axes, models, strict=True):
         for axes, (name, measure) in zip(
-            row, {metric: METRICS[metric], "exact_length": "exact length"}.items(), strict=True
+            row, {metric: names.metric(metric), "exact_length": "exact length"}.items(), strict=True
         ):
             axes.set(title=f"{model}: {measure}", ylim=(len(systems) - 0.5, -0.5))
             axes.set_yticks(range(len(systems)), [system(*pair) for pair in systems])
@@ -203,7 +217,7 @@ def without_oracle(records: list[Record]) -> Iterator[Canvas]:
                     )
                     fill: Any = "none" if stop == "oracle" else "full"
                     axes.plot(
-                        found, [y + shift] * len(found), marker, color=COLOURS[condition], fillstyle=fill
+                        found, [y + shift] * len(found), marker, color=colour_of(condition), fillstyle=fill
                     )
                     canvas.keep(axes, system(condition, stop), x=found, cutoff=[setting] * len(found))
     canvas.legend(6)
@@ -230,7 +244,7 @@ def against_beam(records: list[Record]) -> Iterator[Canvas]:
     for row, model in zip(canvas.axes, models, strict=True):
         setting = _distinct(_having(records, model=model), "setting")[0]
         for axes, (name, measure) in zip(
-            row, {metric: METRICS[metric], "output_length": "output length"}.items(), strict=True
+            row, {metric: names.metric(metric), "output_length": "output length"}.items(), strict=True
         ):
             axes.set(title=f"{model}, cutoff {setting}: {measure}", xlabel="beam width", xticks=beams)
             for condition, stop in (*PAPER_SYSTEMS, ("no_eos", "fertility")):
@@ -248,7 +262,7 @@ def against_beam(records: list[Record]) -> Iterator[Canvas]:
                         system(condition, stop),
                         x,
                         y,
-                        color=COLOURS[condition],
+                        color=colour_of(condition),
                         linestyle=style,
                         marker="o",
                     )

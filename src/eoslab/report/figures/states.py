@@ -8,8 +8,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from eoslab.aggregate.records import Record, value
-from eoslab.report.figures.canvas import BLUE, COLOURS, GREY, PALETTE, RED, Canvas
-from eoslab.report.names import CONDITIONS, DOMAINS
+from eoslab.report.figures.canvas import BLUE, GREY, PALETTE, RED, Canvas, colour_of
+from eoslab.report.names import DOMAINS
+from eoslab.report.names import condition as titled
+from eoslab.score.scores import joined
 from eoslab.slugs import slug
 
 _DOTS: dict[str, Any] = {"s": 7, "linewidths": 0, "rasterized": True}
@@ -29,7 +31,7 @@ def _pairs(records: list[Record]) -> Iterator[list[Record]]:
 
 def _points(axes: Axes, record: Record, domain: str, title: str | None = None) -> dict[str, Any]:
     projection = record["details"]["projection"]
-    axes.set_title(title or f"{CONDITIONS[record['label']['condition']]}, {DOMAINS[domain]}")
+    axes.set_title(title or f"{titled(record['label']['condition'])}, {DOMAINS[domain]}")
     axes.set_xlabel(f"PC 1 ({projection['variance'][0]:.0%} of variance)")
     axes.set_ylabel(f"PC 2 ({projection['variance'][-1]:.0%})")
     return projection[domain]
@@ -109,16 +111,14 @@ def _overview(pair: list[Record], records: list[Record]) -> Canvas:
     canvas = Canvas("figure1", title, caption, records, (1, 3), width_ratios=[3, 3, 2])
     _by_position(canvas, canvas.axes[0, :2], pair, "id")
     for axes, record in zip(canvas.axes[0], pair, strict=False):
-        axes.set_title(f"{CONDITIONS[record['label']['condition']]} states, seed {record['label']['seed']}")
+        axes.set_title(f"{titled(record['label']['condition'])} states, seed {record['label']['seed']}")
     axes = canvas.axes[0, 2]
     axes.set(title="Strings 10× longer", ylabel="closing accuracy", ylim=(0, 1.03), xlim=(-0.6, 1.6))
     axes.set_xticks([0, 1], ["+EOS", "-EOS"])
     for place, condition in enumerate(("eos", "no_eos")):
         scores = [value(r, "closing_accuracy") for r in records if r["label"]["condition"] == condition]
         x = (place + 0.08 * (np.arange(len(scores)) - (len(scores) - 1) / 2)).tolist()
-        canvas.line(
-            axes, CONDITIONS[condition], x, scores, color=COLOURS[condition], marker="o", linestyle=""
-        )
+        canvas.line(axes, titled(condition), x, scores, color=colour_of(condition), marker="o", linestyle="")
     return canvas
 
 
@@ -149,14 +149,11 @@ def _finding(pair: list[Record]) -> Canvas:
     curves.axvspan(0, cutoff, color="#EEEEEE", label="training lengths")
     for axes, record in zip(clouds, pair, strict=True):
         condition, by_length = record["label"]["condition"], record["details"]["by_length"]
-        x, y = (
-            [v for domain in DOMAINS for v in by_length.get(f"oracle/{domain}", {key: []})[key]]
-            for key in "xy"
+        curve = joined(by_length.get(f"oracle/{domain}") for domain in DOMAINS)
+        canvas.line(
+            curves, titled(condition), curve["x"], curve["y"], color=colour_of(condition), linewidth=2
         )
-        canvas.line(curves, CONDITIONS[condition], x, y, color=COLOURS[condition], linewidth=2)
-        _by_wish(
-            canvas, axes, _points(axes, record, "ood", f"{CONDITIONS[condition]} states on long answers")
-        )
+        _by_wish(canvas, axes, _points(axes, record, "ood", f"{titled(condition)} states on long answers"))
     canvas.legend(5, markerscale=2)
     return canvas
 
@@ -194,7 +191,7 @@ def _paths(name: str, what: str, pair: list[Record]) -> Canvas:
     title = f"Figure 7. Paths of single examples: {what}"
     canvas = Canvas(name, title, caption, pair, (2, 5), 2.0, sharex="row", sharey="row")
     for row, record in zip(canvas.axes, pair, strict=True):
-        condition = CONDITIONS[record["label"]["condition"]]
+        condition = titled(record["label"]["condition"])
         for axes, path in zip(row, record["details"]["projection"]["paths"], strict=True):
             points = _points(axes, record, "id", f"{condition}, length {path['length']}")
             axes.set_xlabel(axes.get_xlabel().replace(" of variance", ""))

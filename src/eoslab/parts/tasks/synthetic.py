@@ -8,6 +8,10 @@ German keeps its verb second or last, puts time before object and place, and mar
 
 import random
 
+import numpy as np
+
+import eoslab
+
 SIZE = 30_000
 SHORTEST, LONGEST = 3, 30  # English tokens, less the full stop
 
@@ -83,8 +87,9 @@ def _sentence(words: list[str]) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
-def pairs() -> list[tuple[str, str]]:
-    """`SIZE` distinct pairs of one to three clauses."""
+@eoslab.task("synthetic", title="synthetic German-English", lengths=(SHORTEST, LONGEST))
+def pairs(unused: np.random.Generator | None = None) -> list[tuple[str, str]]:
+    """`SIZE` distinct pairs of one to three clauses, always the same."""
     rng = random.Random(0)
     found: dict[str, str] = {}
     while len(found) < SIZE:

@@ -5,8 +5,9 @@ import os
 import shutil
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 
 from eoslab.errors import EoslabError
@@ -43,37 +44,36 @@ def gpus() -> tuple[str, ...]:
 
 
 @contextmanager
-def _free_card() -> Iterator[str]:
-    """Snakemake counts the jobs that use cards; a lock gives each of them a different one."""
+def _free_card() -> Iterator[None]:
+    """Wait for a card that no other job of this study is using, and show torch that one alone."""
     from filelock import FileLock, Timeout
 
-    for card in gpus() if len(gpus()) > 1 else ():
-        lock = FileLock(Path("results/.jobs") / f"gpu-{card}.lock")
-        try:
-            lock.acquire(blocking=False)
-        except Timeout:
-            continue
-        try:
-            yield card
-        finally:
-            lock.release()
-        return
-    yield gpus()[0]
+    for name in cycle(gpus()):
+        lock = FileLock(f"results/logs/gpu-{name}.lock")
+        with suppress(Timeout):
+            lock.acquire(timeout=0.2)
+            os.environ["CUDA_VISIBLE_DEVICES"] = name
+            break
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 @contextmanager
-def claim(wanted: str) -> Iterator[str]:
-    """The torch device for a job whose `device` setting is `wanted`."""
-    if wanted != "cpu" and gpus():
-        with _free_card() as card:
-            os.environ["CUDA_VISIBLE_DEVICES"] = card
-            import torch
+def card() -> Iterator[None]:
+    """Hold a GPU that is known to work, so that a job never falls back to the CPU unnoticed."""
+    given = "SLURM_JOB_ID" in os.environ and len(gpus()) == 1
+    with nullcontext() if given or not gpus() else _free_card():
+        import torch
 
-            if torch.cuda.is_available():
-                yield "cuda"
-                return
-    if wanted == "cuda":
-        raise EoslabError(
-            "device = 'cuda', but torch finds no GPU. Use auto or cpu, or a CUDA build of torch."
-        )
-    yield "cpu"
+        try:  # `torch.cuda.is_available()` is true even for a card that this torch has no kernels for
+            ones = torch.ones(2, 2, device="cuda")
+            (ones @ ones).sum().item()
+        except (AssertionError, RuntimeError) as error:
+            raise EoslabError(
+                f"This job was to run on a GPU, but torch {torch.__version__} cannot use one: "
+                f"{str(error).strip().splitlines()[0]}\n"
+                "Install a build of torch that suits the card and its driver, or set `device: cpu`."
+            ) from None
+        yield

@@ -6,13 +6,17 @@
 from itertools import product
 from pathlib import Path
 
+import numpy as np
+
+import eoslab
 from eoslab.files import write_text
 
 LONGEST = 48
 _VERBS = {"walk": ["I_WALK"], "run": ["I_RUN"], "jump": ["I_JUMP"], "look": ["I_LOOK"], "turn": []}
 
 
-def pairs() -> list[tuple[str, str]]:
+@eoslab.task("scan", title="SCAN", lengths=(1, LONGEST))
+def pairs(rng: np.random.Generator | None = None) -> list[tuple[str, str]]:
     """All 20,910 commands with their actions, in the order of the sorted official file."""
     phrases = {verb: actions for verb, actions in _VERBS.items() if actions}
     for (verb, actions), side in product(_VERBS.items(), ("left", "right")):

@@ -1,0 +1,65 @@
+"""The recurrent encoder-decoder."""
+
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+import eoslab
+from eoslab.files import Arrays
+from eoslab.specs import Count, Engine, Seq2SeqRun, Workload
+
+if TYPE_CHECKING:
+    from eoslab.models.generator import Generator
+    from eoslab.models.learner import Learner, Pairs
+
+
+@eoslab.model("rnn")
+class Rnn(eoslab.Model):
+    """A recurrent encoder-decoder in PyTorch."""
+
+    marks_source_end: ClassVar[bool] = True  # as in the paper
+
+    embedding: Count
+    encoder_layers: Count = 2
+    decoder_layers: Count = 1
+    cell: Literal["lstm", "gru"] = "lstm"
+    attention: bool = False
+    teacher_forcing: Annotated[float, Field(ge=0, le=1)] = 1.0
+    engine: Engine = "fused"
+
+    @model_validator(mode="after")
+    def _decoder_can_start(self) -> Self:
+        if self.decoder_layers > self.encoder_layers:
+            raise ValueError(
+                f"decoder_layers ({self.decoder_layers}) must be at most encoder_layers "
+                f"({self.encoder_layers}), whose states start them"
+            )
+        return self
+
+    def settled(self, adversary: bool, device: str) -> Self:
+        shape = self.cell == "lstm" and not self.attention and self.hidden % 4 == 0
+        covered = shape and device != "cuda" and not adversary and self.optimizer == "adam"
+        return self if covered else self.model_copy(update={"engine": "torch"})
+
+    @property
+    def cpu_only(self) -> bool:
+        return self.engine == "fused"
+
+    def learner(self, run: Seq2SeqRun, sizes: tuple[int, int], longest: int, device: str) -> "Learner[Pairs]":
+        if self.engine == "fused":
+            from eoslab.models import rnn_fused
+
+            return rnn_fused.Learner(run, sizes, longest, device)
+        from eoslab.models import rnn
+
+        return rnn.Learner(run, sizes, longest, device)
+
+    def generator(self, sizes: tuple[int, int], weights: Arrays, device: str) -> "Generator":
+        from eoslab.models import rnn
+
+        return rnn.load(self, sizes, weights, device)
+
+    def workload(self) -> Workload:
+        layers = self.encoder_layers + self.decoder_layers
+        weights = 8 * self.hidden * ((layers - 1) * self.hidden + self.embedding)
+        return Workload(weights, 50e9, 0.001, 3) if self.engine == "fused" else Workload(weights)

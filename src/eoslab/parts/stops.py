@@ -1,0 +1,65 @@
+"""The stop rules: each is one way to end an output."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+import eoslab
+from eoslab.data.examples import Example
+from eoslab.files import Arrays
+
+if TYPE_CHECKING:
+    from eoslab.decode.trained import Trained
+
+_PROBE_EXAMPLES = 3000
+
+
+@eoslab.stop("eos", title="EOS", needs_eos=True)
+def eos(prompts: eoslab.Prompts) -> eoslab.Until:
+    """The model's own token."""
+    return eoslab.Until(eos=True)
+
+
+@eoslab.stop("oracle", title="Oracle", oracle=True)
+def oracle(prompts: eoslab.Prompts) -> Sequence[int]:
+    """The reference's length."""
+    assert prompts.gold_lengths is not None
+    return prompts.gold_lengths
+
+
+@eoslab.stop("fertility", title="Fertility", length_model=True)
+def fertility(prompts: eoslab.Prompts) -> np.ndarray:
+    """The length that a small model predicts from the source."""
+    from eoslab.models.fertility import predicted_lengths
+
+    assert prompts.fitted
+    return predicted_lengths(*prompts.fitted, prompts.sources)
+
+
+def _fit_probe(trained: "Trained", training: list[Example]) -> Arrays:
+    """A logistic regression on the frozen states along a sample of the training targets."""
+    from sklearn.linear_model import LogisticRegression
+
+    rows = np.random.default_rng(trained.spec.seed).permutation(len(training))[:_PROBE_EXAMPLES]
+    traces = trained.follow([training[row] for row in rows])
+    states = np.concatenate([one.states for one in traces])
+    complete = np.concatenate([np.arange(len(one.states)) == len(one.states) - 1 for one in traces])
+    fitted = LogisticRegression(max_iter=1000).fit(states, complete)
+    return {"weight": fitted.coef_[0].astype(np.float32), "bias": fitted.intercept_.astype(np.float32)}
+
+
+@eoslab.stop("probe", title="Probe", greedy_only=True, fit=_fit_probe)
+def probe(prompts: eoslab.Prompts) -> eoslab.Until:
+    """A linear classifier that reads, from the decoder's state, whether everything has been said."""
+    import torch
+
+    assert prompts.fitted
+    weight, bias = torch.tensor(prompts.fitted[0]["weight"]), float(prompts.fitted[0]["bias"][0])
+    return eoslab.Until(state=lambda states: states @ weight.to(states.device) + bias > 0)
+
+
+@eoslab.stop("proportional", title="Proportional")
+def proportional(prompts: eoslab.Prompts) -> np.ndarray:
+    """The source's length, times the ratio of lengths in training."""
+    return prompts.length_ratio * np.array([len(source) for source in prompts.sources])

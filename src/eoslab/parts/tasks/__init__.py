@@ -1,0 +1,1 @@
+"""Generated corpora, one to a file."""

@@ -1,0 +1,151 @@
+"""How each job is started on this machine or cluster. Nothing here decides a result."""
+
+import json
+import math
+import os
+import shlex
+import sys
+import time
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from eoslab import devices, revisions
+from eoslab.files import read_json, write_json
+from eoslab.pipeline import costs, preemption, upgrade
+from eoslab.pipeline.folders import Folder, Result, Seq2SeqRunFolder, TrainedFolder
+from eoslab.pipeline.study import Study
+from eoslab.pipeline.summaries import Summary
+from eoslab.specs import Spec, digest
+
+_LONGEST_MINUTES = 24 * 60  # a longer job is retried from its checkpoint
+_GPU_SPEEDUP = 30  # a cautious guess, for time limits only
+_FROZEN = "EOSLAB_FROZEN_STUDY"
+
+
+def is_queued_job(workflow: Any) -> bool:
+    """Whether this Snakemake is a cluster's job, which reads the study as it was submitted."""
+    return workflow.remote_exec and _FROZEN in os.environ
+
+
+class Launch:
+    """Functions of a rule's wildcards. It reads Snakemake's `workflow`, and changes nothing in it."""
+
+    def __init__(self, workflow: Any, settings: Mapping[str, Any]) -> None:
+        self._workflow, self._started = workflow, time.time()
+        self._frozen = read_json(Path(os.environ[_FROZEN])) if is_queued_job(workflow) else None
+        self.study = Study.thaw(self._frozen) if self._frozen else Study.of(settings)
+        if workflow.is_main_process and (count := upgrade.adopt(self.study)):
+            print(f"Adopted {count} folders of an earlier release under new names.", file=sys.stderr)
+        self.summaries = {name: Summary(self.study, name) for name in (self.study.config.scale, "published")}
+
+    @property
+    def _on_cluster(self) -> bool:
+        workflow = self._workflow
+        return workflow.remote_exec or not (workflow.dryrun or workflow.local_exec)
+
+    def _made(self, wildcards: Any) -> Folder[Spec] | Result:
+        return (self.study.result if "result" in dict(wildcards) else self.study.folder)(wildcards)
+
+    def _device(self, wildcards: Any) -> str | None:
+        """The `device` setting, if the job runs a model that can use one."""
+        made, folder = self._made(wildcards), self.study.folder(wildcards)
+        if isinstance(made, Result) and made.rule not in ("decode", "score_states"):
+            return None
+        if not hasattr(folder, "run"):
+            return None
+        return "cpu" if folder.spec.model.cpu_only else self.study.config.device
+
+    def gpu(self, wildcards: Any) -> int:
+        device, cost = self._device(wildcards), costs.of(self._made(wildcards))
+        worthwhile = cost.needs_gpu if self._on_cluster else bool(devices.gpus())
+        return int(device == "cuda" or (device == "auto" and worthwhile))
+
+    def threads(self, wildcards: Any) -> int:
+        """One, so that results repeat exactly, except for a model so large that it belongs on a GPU."""
+        if self.gpu(wildcards) or not costs.of(self._made(wildcards)).needs_gpu:
+            return 1
+        return 8 if self._on_cluster else min(8, devices.cores())
+
+    def _runtime(self, wildcards: Any, attempt: int) -> int:
+        cost = costs.of(self._made(wildcards))
+        seconds = cost.seconds / (_GPU_SPEEDUP if cost.needs_gpu and self.gpu(wildcards) else 1)
+        return min(_LONGEST_MINUTES, attempt * (10 + math.ceil(3 * seconds / 60)))
+
+    def _mem_mb(self, wildcards: Any, attempt: int) -> int:
+        return (costs.of(self._made(wildcards)).memory_mb + 4000 * self.gpu(wildcards)) * (attempt + 1) // 2
+
+    def _partition(self, wildcards: Any) -> str | None:
+        if self.gpu(wildcards):
+            return self.study.config.gpu_partition
+        defaults = self._workflow.resource_settings.default_resources or {}
+        return defaults["slurm_partition"].raw if "slurm_partition" in defaults else None
+
+    @property
+    def resources(self) -> dict[str, Callable[..., object]]:
+        partition = {"slurm_partition": self._partition} if self.study.config.gpu_partition else {}
+        return {"runtime": self._runtime, "mem_mb": self._mem_mb, "gpu": self.gpu, **partition}
+
+    def group(self, wildcards: Any) -> str | None:
+        """Decoding and scoring go to a cluster as one job, unless just one of them wants a card."""
+        folder, device = self.study.folder(wildcards), self.study.config.device
+        large = costs.of(folder).needs_gpu
+        return None if large or device == "cuda" else "evaluate"
+
+    # Snakemake takes a param whose function reads `output` to follow from the job, and so reruns nothing
+    # when it changes. That is right for these two: a moved plug-in or another device makes nothing stale.
+
+    def flags(self, wildcards: Any, output: Any) -> str:
+        made, words = self._made(wildcards), []
+        if self._device(wildcards):
+            words += ["--device", "cuda" if self.gpu(wildcards) else "cpu"]
+        if isinstance(made, TrainedFolder) and made.path in self._forced:
+            words += ["--again"]
+        if expected := revisions.plugged_in(made.uses):
+            origins = (use.part.origin for use in made.uses if use.part and use.part.origin)
+            words += ["--plugins", *sorted({origin.entry or str(origin.file) for origin in origins})]
+            words += ["--plugin-hashes", json.dumps(expected)]
+        return shlex.join(words)
+
+    def plugins(self, wildcards: Any, output: Any) -> str:
+        return shlex.join(["--plugins", *self.study.config.plugins])
+
+    @cached_property
+    def _forced(self) -> set[str]:
+        """The runs that the user has asked to train again. Any other finished run is left as it is."""
+        if self._frozen:
+            return set(self._frozen["forced"])
+        asked = self._workflow.dag_settings
+        names = {*map(str, asked.forcerun), *map(str, asked.targets if asked.forcetargets else ())}
+        rules = [rule for rule in self._workflow.rules if rule.name in names]
+        files = {Path(name).resolve() for name in names}
+        return {
+            folder.path
+            for folder in self.study.trained()
+            if asked.forceall
+            or any(rule.is_producer(folder.weights) for rule in rules)
+            or any(Path(path).resolve() in files for path in folder.files)
+        }
+
+    def start(self) -> None:
+        if not self._on_cluster:
+            return
+        for folder in self.study.runs:
+            if isinstance(folder, Seq2SeqRunFolder):
+                folder.spec.model.provide()
+        frozen = self.study.frozen() | {"forced": sorted(self._forced)}
+        write_json(path := Path(f"results/logs/submitted/{digest(frozen)}.json").resolve(), frozen)
+        os.environ[_FROZEN] = str(path)  # which submitted jobs inherit
+        preemption.watch()
+
+    def finish(self) -> None:
+        for summary in self.summaries.values():
+            tables, report = Path(summary.folder, "tables/README.md"), Path(summary.folder, "report.html")
+            if tables.exists() and tables.stat().st_mtime >= self._started:
+                print(tables.read_text(encoding="utf-8"))
+                print(f"Tables (Markdown, CSV, LaTeX): {tables.parent}/")
+                print(f"Every number: {summary.folder}/metrics.csv")
+            if report.exists() and report.stat().st_mtime >= self._started:
+                print(f"Report with figures: {report}")
+        print(upgrade.notice(self.study))

@@ -1,0 +1,124 @@
+"""Users' parts: what an edit to one makes stale, and how its faults are told. Each case is a new process."""
+
+import json
+import sys
+
+import pytest
+from support import eoslab, execute, planned, snakemake
+
+PLUGIN = """
+import eoslab
+from helper import repeat
+
+LETTERS = "abc"
+
+
+def first(tokens):
+    return tokens[:1]
+
+
+@eoslab.task("doubling", title="Doubling")
+def doubling(rng, size=60):
+    for _ in range(size):
+        word = rng.choice(list(LETTERS), rng.integers(1, 7)).tolist()
+        yield " ".join(word), " ".join(repeat(word))
+
+
+@eoslab.condition("half", eos=True)
+def half(targets, rng):
+    targets.eos = rng.random(len(targets.eos)) < 0.5
+
+
+@eoslab.stop("twice")
+def twice(prompts):
+    return [2 * len(source) for source in prompts.sources]
+
+
+@eoslab.metric("first_token")
+def first_token(outputs, references):
+    return sum(first(a) == first(b) for a, b in zip(outputs, references)) / len(outputs)
+"""
+CONFIG = """
+scale: smoke
+plugins: my_lab.py
+experiments: mine
+datasets:
+  mine: {task: doubling, cutoffs: 8, conditions: half, stops: twice, metrics: first_token}
+"""
+NAMES = """
+import json
+from eoslab.config.arguments import settings_from
+from eoslab.pipeline.study import Study
+(run,) = Study.of(settings_from([])).runs
+print(json.dumps(dict(data=run.data.path, run=run.path, decoded=run.decoded[0].name, scores=run.scores.name)))
+"""
+
+
+@pytest.fixture
+def lab(tmp_path):
+    (tmp_path / "my_lab.py").write_text(PLUGIN)
+    (tmp_path / "helper.py").write_text("def repeat(word):\n    return sorted(word * 2)\n")
+    (tmp_path / "config.yaml").write_text(CONFIG)
+    return tmp_path
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "renamed"),
+    [
+        ("my_lab.py", "def first(tokens):", '# A comment.\ndef first( tokens ):\n    """Words."""', set()),
+        ("my_lab.py", 'title="Doubling"', 'title="Twice"', set()),
+        ("my_lab.py", "tokens[:1]", "tokens[:2]", {"scores"}),
+        ("my_lab.py", "2 * len", "3 * len", {"decoded", "scores"}),
+        ("my_lab.py", "< 0.5", "< 0.4", {"run"}),
+        ("my_lab.py", '"abc"', '"abd"', {"data", "run"}),
+        ("helper.py", "* 2", "* 3", {"data", "run"}),
+        ("config.yaml", "cutoffs: 8", "cutoffs: 8, task_options: {size: 60}", set()),
+        ("config.yaml", "cutoffs: 8", "cutoffs: 8, task_options: {size: 70}", {"data", "run"}),
+    ],
+)
+def test_an_edit_renames_just_what_uses_it(lab, file, old, new, renamed):
+    before = json.loads(execute(lab, sys.executable, "-Bc", NAMES).stdout)
+    edit(lab / file, old, new)
+    after = json.loads(execute(lab, sys.executable, "-Bc", NAMES).stdout)
+    assert {name for name in before if before[name] != after[name]} == renamed
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('LETTERS = "abc"', "LETTERS = abc", "my_lab.py, line 5: NameError"),
+        ("def first(tokens):", "def first(tokens)", "my_lab.py, line 8: SyntaxError"),
+        ('stop("twice")', 'stop("oracle")', "my_lab.py, line 24: eoslab already has a stop named 'oracle'"),
+        ('stop("twice")', "stop", "my_lab.py, line 24: A stop needs a name"),
+    ],
+)
+def test_a_fault_on_loading_names_its_file_and_line(lab, old, new, message):
+    edit(lab / "my_lab.py", old, new)
+    told = eoslab(lab, "plan", check=False).stderr
+    assert message in told
+    assert "Traceback" not in told
+
+
+@pytest.mark.study
+def test_faults_in_jobs_are_named_and_harmless_edits_can_be_kept(lab):
+    edit(lab / "my_lab.py", "tokens[:1]", "tokens[99]")
+    assert "my_lab.py, line 9: IndexError" in snakemake(lab, "-c2", "tables", check=False).stderr
+    edit(lab / "my_lab.py", "tokens[99]", "tokens[:1]")
+    edit(lab / "my_lab.py", "in prompts.sources]", "in prompts.sources][1:]")
+    told = snakemake(lab, "-c2", "tables", check=False).stderr
+    assert "my_lab.py, line 24: twice should return a length for each source" in told
+
+    edit(lab / "my_lab.py", "rng, size=60", "rng, size=60, unused=0")
+    assert planned(lab)["train_seq2seq"] == 1
+    assert "Kept 3 folders" in eoslab(lab, "keep").stdout
+    assert not {"prepare_corpus", "split_corpus", "train_seq2seq"} & set(planned(lab))
+
+
+def test_a_job_refuses_another_plugin_than_it_was_planned_with(lab):
+    words = ["prepare_corpus", "--plugins", "my_lab.py", "--plugin-hashes", '{"task/doubling": "earlier"}']
+    assert "has changed since" in execute(lab, sys.executable, "-m", "eoslab.job", *words, check=False).stderr

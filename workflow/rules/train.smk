@@ -1,0 +1,91 @@
+# Trained runs are costly, so these rules guard them. A folder's name covers its spec and data, so their
+# age says nothing (`ancient`). Snakemake does not delete a run before its job (`update`), and the job leaves
+# a finished run alone unless it was forced. Only the checkpoint is undeclared, so that it outlives a kill.
+
+RUN = "results/runs/{experiment}/{folder}"
+RUN_LOG = "results/logs/runs/{experiment}/{folder}"
+LENGTH_MODEL = "results/runs/{experiment}/fertility/{folder}"
+LENGTH_MODEL_LOG = "results/logs/runs/{experiment}/fertility/{folder}"
+
+
+rule write_spec:
+    """All the settings of one run, frozen in its folder."""
+    output:
+        spec="results/runs/{experiment}/{group,(fertility/)?}{folder}/spec.json",
+    localrule: True
+    params:
+        spec=lambda w: study.folder(w).spec.text(),
+    shell:
+        "printf '%s\\n' {params.spec:q} > {output.spec:q}"
+
+
+rule train_dyck:
+    """One language model."""
+    input:
+        spec=ancient(f"{RUN}/spec.json"),
+        strings=ancient(lambda w: study.folder(w).data.marker),
+    output:
+        weights=update(f"{RUN}/weights.safetensors"),
+        record=update(f"{RUN}/run.json"),
+    log:
+        f"{RUN_LOG}/run.log",
+    benchmark:
+        f"{RUN_LOG}/run.benchmark.tsv"
+    wildcard_constraints:
+        experiment="dyck",
+    threads: launch.threads
+    resources:
+        **launch.resources,
+    params:
+        flags=launch.flags,
+    shell:
+        "{EOSLAB} train_dyck --spec {input.spec:q} --strings {input.strings:q}"
+        " --weights {output.weights:q} --log {log:q} {params.flags}"
+
+
+rule train_seq2seq:
+    """One model of any kind. Long jobs start early, so that cores finish together."""
+    input:
+        spec=ancient(f"{RUN}/spec.json"),
+        split=ancient(lambda w: study.folder(w).data.marker),
+        parts=ancient(lambda w: study.folder(w).data.files[1:]),
+    output:
+        weights=update(f"{RUN}/weights.safetensors"),
+        record=update(f"{RUN}/run.json"),
+    log:
+        f"{RUN_LOG}/run.log",
+    benchmark:
+        f"{RUN_LOG}/run.benchmark.tsv"
+    wildcard_constraints:
+        experiment="(?!dyck/)[^/]+",
+    priority: 1
+    threads: launch.threads
+    resources:
+        **launch.resources,
+    params:
+        flags=launch.flags,
+    shell:
+        "{EOSLAB} train_seq2seq --spec {input.spec:q} --split {input.split:q}"
+        " --weights {output.weights:q} --log {log:q} {params.flags}"
+
+
+rule train_fertility:
+    """The length model that all runs of one split and seed share."""
+    input:
+        spec=ancient(f"{LENGTH_MODEL}/spec.json"),
+        split=ancient(lambda w: study.folder(w).data.marker),
+        parts=ancient(lambda w: study.folder(w).data.files[1:]),
+    output:
+        weights=update(f"{LENGTH_MODEL}/weights.safetensors"),
+        record=update(f"{LENGTH_MODEL}/run.json"),
+    log:
+        f"{LENGTH_MODEL_LOG}/run.log",
+    benchmark:
+        f"{LENGTH_MODEL_LOG}/run.benchmark.tsv"
+    resources:
+        **launch.resources,
+    params:
+        flags=launch.flags,
+    shell:
+        "{EOSLAB} train_fertility --spec {input.spec:q} --split {input.split:q}"
+        " --weights {output.weights:q} --log {log:q} {params.flags}"
