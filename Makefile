@@ -1,4 +1,4 @@
-PYTHON ?= $(shell for p in python3.11 python3; do $$p -c '' 2>/dev/null && echo $$p && break; done)
+PYTHON ?= $(shell for p in python3.11 python3.12 python3.13 python3; do $$p -c '' 2>/dev/null && echo $$p && break; done)
 CORES ?= all
 BIN := .venv/bin
 READY := .venv/.ready
@@ -34,7 +34,7 @@ lock:  ## Pin what pyproject.toml resolves to today.
 	$(BIN)/pip freeze --exclude-editable | sed 's/+cpu$$//' > envs/requirements.txt
 
 $(READY): pyproject.toml envs/requirements.txt envs/opennmt.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "eoslab needs Python 3.11: make PYTHON=...")'
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "eoslab needs Python 3.11 to 3.13: make PYTHON=...")'
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --requirement envs/requirements.txt
 	$(BIN)/pip install --quiet --no-deps --editable .

@@ -27,14 +27,18 @@ from eoslab.config.load import load
 from eoslab.config.runs import expand
 from eoslab.data import dyck
 from eoslab.data.examples import Example
-from eoslab.data.vocabulary import Vocabulary
+from eoslab.data.vocabulary import PAD, Vocabulary
 from eoslab.devices import reuse_freed_memory
 from eoslab.files import write_text
 from eoslab.models import dyck_fused, dyck_torch, rnn, rnn_fused
+from eoslab.models.learner import Learner, Pairs
+from eoslab.models.opennmt import learner as opennmt
 from eoslab.parts.tasks import scan, synthetic
 from eoslab.score import bleu
 from eoslab.specs import DyckRun, Seq2SeqRun, Tokenizer
+from eoslab.train.batches import epoch_batches
 from eoslab.train.dyck import apply_condition, initial_weights
+from eoslab.train.schedules import rate_at
 from eoslab.train.seq2seq import Encoded
 
 ROUNDS = 9
@@ -78,18 +82,23 @@ def dyck_training(depth: int, steps: int) -> Case:
     return Case(baseline, ours, tokens, "token", tokens * 6 * (4 * hidden + 5) * hidden)
 
 
+def scan_batches(run: Seq2SeqRun) -> tuple[list[Pairs], tuple[int, int]]:
+    """The first epoch, and the sizes of the vocabularies."""
+    examples = [Example(*pair, "") for pair in scan.pairs() if len(pair[1].split()) <= run.data.cutoff]
+    source, target = (Vocabulary.count((e[side].split() for e in examples), 99) for side in (0, 1))
+    encoded = Encoded(examples, run, source, target)
+    batches = [encoded.batch(rows) for rows in epoch_batches(encoded.sizes, run.model, run.seed, 0)]
+    return batches, (len(source), len(target))
+
+
 def scan_training(steps: int) -> Case:
     run = paper_run("scan", cutoffs=[26], models=["lstm"])
-    examples = [Example(*pair, "") for pair in scan.pairs() if len(pair[1].split()) <= 26]
-    source, target = (Vocabulary.count((e[side].split() for e in examples), 99) for side in (0, 1))
-    encoded, rng = Encoded(examples, run, source, target), np.random.default_rng(0)
-    batches = [
-        encoded.batch(rows) for rows in rng.integers(len(examples), size=(steps, run.model.batch_size))
-    ]
+    batches, sizes = scan_batches(run)
+    del batches[steps:]
 
     def training(module: object) -> Callable[[], None]:
         # Alternate batches feed back their predictions, so that both sides do so on exactly the same half.
-        learner, numbers = module.Learner(run, (len(source), len(target)), 26), count()
+        learner, numbers = module.Learner(run, sizes, 26), count()
         modes = [run.model.model_copy(update={"teacher_forcing": share}) for share in (0.0, 1.0)]
 
         def train() -> None:
@@ -102,6 +111,32 @@ def scan_training(steps: int) -> Case:
     layer_tokens = sum(2 * (batch.sources != 1).sum() + (batch.targets != 1).sum() for batch in batches)
     return Case(
         training(rnn), training(rnn_fused), steps, "step", int(layer_tokens) * 48 * run.model.hidden**2
+    )
+
+
+def transformer_training(preset: str, steps: int, skipped: int) -> Case:
+    """Both engines go on from step `skipped` of a real run, since ReLU's zeros depend on the weights."""
+    run = paper_run("scan", cutoffs=[22], models=[preset])
+    spec, (epoch, sizes) = run.model, scan_batches(run)
+    groups = list(zip(*[iter(epoch)] * spec.accumulate, strict=False))
+    fused, stock = spec.learner(run, sizes, 22, "cpu"), opennmt.Learner(run, sizes, 22)
+
+    def train(learner: Learner, first: int, number: int) -> None:
+        for step in range(first, first + number):
+            learner.step(groups[step % len(groups)], step, rate_at(spec, step + 1, spec.hidden))
+
+    train(fused, 0, skipped)
+    stock.restore(fused.state())
+    theirs, mine = count(skipped, steps), count(skipped, steps)
+    sources, targets = (sum((batch[side] != PAD).sum() for batch in epoch) for side in (0, 1))
+    square, feed = spec.hidden**2, 2 * spec.hidden * spec.feed_forward
+    products = spec.layers * (sources + targets) * (6 * square + feed)
+    return Case(
+        lambda: train(stock, next(theirs), steps),
+        lambda: train(fused, next(mine), steps),
+        steps,
+        "step",
+        6 * int(products) * steps / len(groups),
     )
 
 
@@ -151,7 +186,7 @@ def measure(case: Case) -> dict[str, object]:
     return result | {"unit": f"seconds a {case.unit}"}
 
 
-def main(output: Path) -> None:
+def main(output: Path, names: list[str]) -> None:
     reuse_freed_memory()  # as every job does; the baselines gain from it too
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)
@@ -160,15 +195,17 @@ def main(output: Path) -> None:
         "dyck_train_m6": lambda: dyck_training(6, 30),
         "dyck_train_m8": lambda: dyck_training(8, 8),
         "scan_lstm_train": lambda: scan_training(20),
+        "scan_transformer_train": lambda: transformer_training("scan_transformer", 20, 5000),
+        "small_transformer_train": lambda: transformer_training("small_transformer", 40, 500),
         "oracle_bleu": lambda: oracle_bleu(200),
     }
     results = {}
-    for name, case in cases.items():
-        results[name] = measure(case())
-        print(f"{name:16} {results[name]['speedup']:5.1f}× the baseline", flush=True)
+    for name in names or cases:
+        results[name] = measure(cases[name]())
+        print(f"{name:24} {results[name]['speedup']:5.1f}× the baseline", flush=True)
     write_text(output, json.dumps(results, indent=2) + "\n")
     print(f"Measured on {provenance.cpu()}, and written to {output}")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    main(Path(sys.argv[1]), sys.argv[2:])

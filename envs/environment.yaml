@@ -8,7 +8,7 @@ dependencies:
   - python=3.11
   - make
   - pip
-  # Snakemake and OpenNMT-py's tokeniser are not on conda-forge, and results repeat exactly only with the
+  # Snakemake is not on conda-forge, and results repeat exactly only with the
   # same builds of the numerical libraries, so those come from the pinned list.
   - pip:
       - --requirement requirements.txt

@@ -63,6 +63,7 @@ class Training(Spec):
 
     batch_size: Count
     batch_unit: Literal["examples", "tokens"] = "examples"
+    like_length: bool = False  # whether batches of examples are sorted, as batches of tokens always are
     optimizer: Literal["adam", "sgd"] = "adam"
     rate: Positive
     beta2: Share = 0.999
@@ -115,6 +116,7 @@ class Model(Training):
     hidden: Count
     dropout: Share = 0.0
     reverse_source: bool = False
+    source_markers: Annotated[Integer, Field(ge=0)] = 0  # tokens that a batch reckons beside each source
     vocabulary: Count = 50_000
 
     @model_validator(mode="before")

@@ -47,7 +47,7 @@ class StandInCard(TorchFunctionMode):
             raise TypeError("can't convert a cuda tensor to numpy")
 
         wanted = _device_type(kwargs.get("device"))
-        if wanted:
+        if wanted == "cuda":
             kwargs["device"] = "cpu"
         tensors = [one for one in tree_leaves((args, kwargs)) if isinstance(one, torch.Tensor)]
         there = any(map(on_card, tensors))

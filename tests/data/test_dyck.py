@@ -73,4 +73,4 @@ def test_conditions_change_only_the_ending():
     assert ((cut == strings) | (cut == PAD)).all()
     assert kept.min() == 87
     assert (kept - 87).mean() == pytest.approx((lengths - 87).mean() / 2, rel=0.1)
-    assert (apply_condition(strings.copy(), dyck_run("random_cutoff"), cut=False) == strings).all()
+    assert (apply_condition(strings.copy(), dyck_run("random_cutoff"), testing=True) == strings).all()

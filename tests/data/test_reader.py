@@ -131,7 +131,7 @@ WRITERS = {
         "",
         lambda pairs: {"a.jsonl": "".join(json.dumps(pair, ensure_ascii=False) + "\n" for pair in pairs)},
     ),
-    "scan": ("\n", lambda pairs: {"a.txt": "".join(f"IN: {a} OUT: {b}\n" for a, b in pairs)}),
+    "scan": ("\n\r", lambda pairs: {"a.txt": "".join(f"IN: {a} OUT: {b}\n" for a, b in pairs)}),
     "aligned": (
         "\n\r",
         lambda pairs: {f"a.{side}": "".join(f"{p[side]}\n" for p in pairs) for side in (0, 1)},

@@ -43,7 +43,7 @@ def test_dyck_loss_and_every_gradient(seed, hidden, types, count, longest):
     fused = dyck_fused.Learner(run, weights)
     loss, tokens, gradients = autograd(dyck_torch.Learner(run, weights), batch)
     assert (
-        fused.differentiate(batch, 0)
+        fused.differentiate([batch], 0)
         == fused.loss(batch)
         == (pytest.approx(loss, rel=1e-5, abs=1e-5), tokens)
     )

@@ -10,6 +10,7 @@ from eoslab.decode.search import search
 from eoslab.decode.states import trace
 from eoslab.models.opennmt import model as opennmt
 from eoslab.models.opennmt.generator import OpenNmtGenerator
+from eoslab.models.opennmt.install import without_extras
 from eoslab.models.opennmt.learner import Learner
 from eoslab.parts.tasks import scan
 from eoslab.train.schedules import rate_at
@@ -80,8 +81,9 @@ def test_opennmt_decodes_48_actions_from_a_9_word_command(preset):
     ],
 )
 def test_training_steps_equal_those_of_opennmts_trainer(preset, options, flags):
-    from onmt.trainer import build_trainer
-    from onmt.utils.optimizers import Optimizer
+    with without_extras():
+        from onmt.trainer import build_trainer
+        from onmt.utils.optimizers import Optimizer
 
     run, rng = seq2seq_run(preset, normalization="sents", steps=10, **options), np.random.default_rng(0)
     spec, ours, theirs = run.model, Learner(run, SIZES, 7), Learner(run, SIZES, 7)

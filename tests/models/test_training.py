@@ -17,7 +17,7 @@ from eoslab.decode.stops import generate
 from eoslab.decode.trained import Trained
 from eoslab.errors import EoslabError
 from eoslab.files import read_arrays, read_json
-from eoslab.models import rnn_fused
+from eoslab.models import fused_blocks, rnn_fused
 from eoslab.models.adversary import PositionAdversary
 from eoslab.specs import Decoding, DyckRun
 from eoslab.train import dyck, loop, seq2seq
@@ -52,6 +52,7 @@ def test_what_reaches_the_loss(tmp_path, data, monkeypatch, back_end, condition)
         monkeypatch.setattr(owner, name, watched)
 
     watch(rnn_fused.Pass, "backward", lambda self, dw: self.gold)
+    watch(fused_blocks.Blocks, "loss", lambda self, name, x, gold, smoothing: gold)
     watch(import_module("eoslab.models.rnn"), "cross_entropy", lambda logits, targets: targets)
     watch(torch.nn.CrossEntropyLoss, "forward", lambda self, logits, targets: targets)
     model = {"preset": back_end} if "tiny" in back_end else {"engine": back_end}

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 import pytest
 import torch
 from filelock import FileLock
-from snakemake.io import Wildcards
+from snakemake.iocontainers import Wildcards
 from support import BIN, ROOT, snakemake
 
 from eoslab import devices

@@ -1,6 +1,5 @@
 """What Snakemake's users expect of any workflow."""
 
-import json
 import re
 
 import pytest
@@ -24,8 +23,8 @@ def test_the_rule_graph_is_the_one_in_the_docs(tmp_path):
 
 
 def test_each_kind_of_lint_that_is_left_has_its_reason_in_the_docs(tmp_path):
-    found = json.loads(snakemake(tmp_path, "--lint", "json", check=False).stdout)
-    titles = {lint["title"].rstrip(".") for group in found.values() for one in group for lint in one["lints"]}
+    done = snakemake(tmp_path, "--lint", check=False)
+    titles = set(re.findall(r"^    \* (.*?)\.?:$", done.stdout + done.stderr, re.M))
     assert titles == set(re.findall(r"^- \*(.*?)\.\* ", (ROOT / "docs/architecture.md").read_text(), re.M))
 
 

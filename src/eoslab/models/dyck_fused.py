@@ -60,10 +60,10 @@ class Learner(FusedLearner[np.ndarray]):
                 language_model.backward(matrix, gradient, *buffers, self._carried)
         return loss, int(np.count_nonzero(strings[:, 1:] != PAD))
 
-    def differentiate(self, batch: np.ndarray, number: int) -> tuple[float, int]:
+    def differentiate(self, batches: list[np.ndarray], number: int) -> tuple[float, int]:
         hidden, symbols, w, dw = self.hidden, self.symbols, self.w, self.dw
         folded = np.zeros((4 * hidden + symbols, hidden + symbols), np.float32)
-        result = self._run(batch, folded)
+        result = self._run(batches[0], folded)
         table = folded[:-symbols, hidden:]
         dw["lstm.weight_hh_l0"][...] = folded[:-symbols, :hidden]
         dw["lstm.weight_ih_l0"][...] = table @ w["embedding.weight"]

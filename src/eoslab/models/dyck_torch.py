@@ -37,6 +37,9 @@ class Learner(TorchLearner[np.ndarray]):
             self.adversary = PositionAdversary(run.model.hidden, longest, run.adversary_weight)
         super().__init__(run.model, LanguageModel(weights), run.seed, device, self.adversary)
 
+    def divisor(self, batches: list[np.ndarray]) -> int:
+        return sum(int(np.count_nonzero(batch[:, 1:] != PAD)) for batch in batches)
+
     def objective(self, batch: np.ndarray) -> tuple[Tensor, float, int]:
         steps = max(2, int((batch != PAD).any(axis=0).sum()))
         strings = torch.tensor(batch[:, :steps], dtype=torch.long, device=self.device)

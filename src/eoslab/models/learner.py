@@ -4,7 +4,9 @@ from typing import NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
+from eoslab.data.vocabulary import PAD
 from eoslab.files import Arrays
+from eoslab.specs import Training
 
 Batch = TypeVar("Batch")
 
@@ -14,6 +16,13 @@ class Pairs(NamedTuple):
 
     sources: np.ndarray
     targets: np.ndarray
+
+
+def divisor(training: Training, batches: list[Pairs]) -> int:
+    """What a step's summed loss is divided by."""
+    if getattr(training, "normalization", "tokens") == "sents":
+        return sum(len(batch.targets) for batch in batches)
+    return sum(int(np.count_nonzero(batch.targets != PAD)) for batch in batches)
 
 
 class Learner(Protocol[Batch]):

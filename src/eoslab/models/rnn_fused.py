@@ -164,8 +164,8 @@ class Learner(FusedLearner[Pairs]):
         super().__init__(run.model, transposed(to_arrays(initial_model(run, sizes))))
         self.seed = run.seed
 
-    def differentiate(self, batch: Pairs, number: int) -> tuple[float, int]:
-        forward = Pass(self.training, self.w, batch, np.random.default_rng([self.seed, number]))
+    def differentiate(self, batches: list[Pairs], number: int) -> tuple[float, int]:
+        forward = Pass(self.training, self.w, batches[0], np.random.default_rng([self.seed, number]))
         forward.backward(self.dw)
         return forward.loss, len(forward.gold)
 

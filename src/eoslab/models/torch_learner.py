@@ -1,12 +1,13 @@
 """The part that the autograd models share, OpenNMT's included: the optimiser and its state."""
 
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
 from eoslab.files import Arrays
+from eoslab.models.learner import divisor
 from eoslab.specs import Training
 
 Batch = TypeVar("Batch")
@@ -41,8 +42,8 @@ class TorchLearner(Generic[Batch]):
         """What to minimise, summed; the summed loss to report; and the number of tokens."""
         raise NotImplementedError
 
-    def divisor(self, batches: list[Batch], tokens: int) -> int:
-        return max(tokens, 1)
+    def divisor(self, batches: list[Any]) -> int:
+        return divisor(self.training, batches)
 
     def step(self, batches: list[Batch], number: int, rate: float) -> tuple[float, int]:
         seed = int(np.random.SeedSequence([self.seed, number]).generate_state(1)[0])
@@ -50,13 +51,16 @@ class TorchLearner(Generic[Batch]):
         if not self.modules.training:
             self.modules.train()
         self.optimizer.zero_grad()
-        objectives, losses, tokens = zip(*map(self.objective, batches), strict=True)
-        (torch.stack(objectives).sum() / self.divisor(batches, sum(tokens))).backward()
+        total, tokens, share = 0.0, 0, max(self.divisor(batches), 1)
+        for batch in batches:  # one graph at a time, so that accumulating saves memory
+            objective, loss, count = self.objective(batch)
+            (objective / share).backward()
+            total, tokens = total + loss, tokens + count
         if self.training.clip:
             nn.utils.clip_grad_norm_(self.parameters, self.training.clip)
         self.optimizer.param_groups[0]["lr"] = rate
         self.optimizer.step()
-        return sum(losses), sum(tokens)
+        return total, tokens
 
     @torch.no_grad()
     def loss(self, batch: Batch) -> tuple[float, int]:

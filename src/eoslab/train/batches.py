@@ -5,6 +5,7 @@ import numpy as np
 from eoslab.specs import Training
 
 _POOL_BATCHES = 32
+_SORTED_BATCHES = 100
 
 
 def epoch_batches(sizes: np.ndarray, training: Training, seed: int, epoch: int) -> list[np.ndarray]:
@@ -12,7 +13,11 @@ def epoch_batches(sizes: np.ndarray, training: Training, seed: int, epoch: int) 
     rng = np.random.default_rng([seed, epoch, *b"order"])
     order = rng.permutation(len(sizes))
     if training.batch_unit == "examples":
-        return np.split(order, range(training.batch_size, len(order), training.batch_size))
+        if training.like_length:
+            pools = np.arange(len(order)) // (_SORTED_BATCHES * training.batch_size)
+            order = order[np.lexsort((sizes[order], pools))]
+        batches = np.split(order, range(training.batch_size, len(order), training.batch_size))
+        return [batches[n] for n in rng.permutation(len(batches))] if training.like_length else batches
     # Token batches hold examples of like size, as OpenNMT's do, so that little of them is padding.
     pool = max(8192, _POOL_BATCHES * training.batch_size // int(sizes.mean()))
     batches = []

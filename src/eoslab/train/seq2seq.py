@@ -28,7 +28,7 @@ class Encoded:
             row[:length].tolist() + [EOS] * eos
             for row, length, eos in zip(kept.tokens, kept.lengths, kept.eos.tolist(), strict=True)
         ]
-        self.sizes = np.maximum(lengths + 1, [len(ids) for ids in self.sources])
+        self.sizes = np.maximum(lengths + 1, [len(ids) + run.model.source_markers for ids in self.sources])
 
     def batch(self, rows: np.ndarray) -> Pairs:
         return Pairs(pad([self.sources[row] for row in rows]), pad([self.targets[row] for row in rows]))

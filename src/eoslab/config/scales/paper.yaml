@@ -7,6 +7,7 @@ scan:
 translation:
   corpus: europarl
   cutoffs: [10, 15, 25]
+  max_length: 100
   model_options: {lstm: {preset: translation_lstm}, transformer: {preset: translation_transformer}}
 each_dataset:
   model_options: {lstm: {preset: scan_lstm}, transformer: {preset: scan_transformer}}

@@ -6,14 +6,34 @@ It cannot be an ordinary dependency, because it asks for a torch of years ago th
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 
 from filelock import FileLock
 from platformdirs import user_cache_path
 
 from eoslab.errors import EoslabError
 from eoslab.files import bundled, sha256
+
+# OpenNMT imports these for its text transforms. eoslab gives it ids, and some have no wheels for new Pythons.
+_EXTRAS = ("ahocorasick", "fasttext", "pyonmttok", "rapidfuzz", "spacy")
+
+
+@contextmanager
+def without_extras() -> Iterator[None]:
+    """Empty modules stand in for those while OpenNMT is imported, and for no longer."""
+    absent = {name: ModuleType(name) for name in _EXTRAS if name not in sys.modules}
+    if "rapidfuzz" in absent:
+        vars(absent["rapidfuzz"]).update(fuzz=None, process=None)
+    sys.modules.update(absent)
+    try:
+        yield
+    finally:
+        for name in absent:
+            del sys.modules[name]
 
 
 def provide() -> None:

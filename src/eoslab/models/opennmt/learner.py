@@ -5,9 +5,8 @@ import torch
 
 from eoslab.data.vocabulary import BOS
 from eoslab.models.learner import Pairs
-from eoslab.models.opennmt.model import as_input, build
+from eoslab.models.opennmt.model import as_input, initial_model
 from eoslab.models.torch_learner import TorchLearner
-from eoslab.parts.models.opennmt import OpenNmt
 from eoslab.specs import Seq2SeqRun
 
 
@@ -17,12 +16,8 @@ class Learner(TorchLearner[Pairs]):
     That would weigh -EOS batches differently, and divide by zero for a batch of one-token targets.
     """
 
-    training: OpenNmt
-
     def __init__(self, run: Seq2SeqRun, sizes: tuple[int, int], longest: int, device: str = "cpu") -> None:
-        assert isinstance(run.model, OpenNmt)
-        torch.manual_seed(run.seed)
-        model, self.compute_loss = build(run.model, sizes)
+        model, self.compute_loss = initial_model(run, sizes)
         super().__init__(run.model, model, run.seed, device)
 
     def objective(self, batch: Pairs) -> tuple[torch.Tensor, float, int]:
@@ -31,6 +26,3 @@ class Learner(TorchLearner[Pairs]):
         states, attention = self.model(sources, targets, lengths)
         loss, statistics = self.compute_loss({"tgt": targets, "srclen": lengths}, states, attention)
         return loss, statistics.loss, statistics.n_words
-
-    def divisor(self, batches: list[Pairs], tokens: int) -> int:
-        return tokens if self.training.normalization == "tokens" else sum(len(b.targets) for b in batches)

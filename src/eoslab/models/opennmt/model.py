@@ -5,21 +5,33 @@ from argparse import Namespace
 from typing import Any
 
 import numpy as np
-import pyonmttok
 import torch
 
 from eoslab.data.vocabulary import PAD, SPECIALS
-from eoslab.models.opennmt.install import provide
+from eoslab.models.opennmt.install import provide, without_extras
 from eoslab.parts.models.opennmt import OpenNmt, OpenNmtRnn, Transformer
+from eoslab.specs import Seq2SeqRun
 
 provide()
 warnings.filterwarnings("ignore", category=FutureWarning, module="onmt")
 warnings.filterwarnings("ignore", "dropout option adds dropout after all but last")
 
-from onmt.model_builder import build_model  # noqa: E402
-from onmt.opts import train_opts  # noqa: E402
-from onmt.utils.loss import LossCompute  # noqa: E402
-from onmt.utils.parse import ArgumentParser  # noqa: E402
+with without_extras():
+    from onmt import model_builder
+    from onmt.modules import embeddings, multi_headed_attn, position_ffn
+    from onmt.opts import train_opts
+    from onmt.utils.loss import LossCompute
+    from onmt.utils.parse import ArgumentParser
+
+
+def _unseeded(kind: type[torch.nn.Module], *sizes: Any, **settings: Any) -> torch.nn.Module:
+    with torch.random.fork_rng(devices=[]):
+        return kind(*sizes, **settings)
+
+
+# As with torch's `skip_init`, no random number is used up. That one spends seconds importing the compiler.
+for _module in (embeddings, model_builder, multi_headed_attn, position_ffn):
+    _module.skip_init = _unseeded
 
 
 def _flags(spec: OpenNmt) -> dict[str, object]:
@@ -75,14 +87,27 @@ def options(flags: dict[str, object]) -> Namespace:
 def vocabularies(sizes: tuple[int, int]) -> dict[str, Any]:
     """OpenNMT is shown ids, never text, so it has nothing to filter or misread."""
     names = [[*SPECIALS, *map(str, range(len(SPECIALS), size))] for size in sizes]
-    return dict(zip(("src", "tgt"), map(pyonmttok.build_vocab_from_tokens, names), strict=True))
+    return {
+        side: {name: n for n, name in enumerate(own)} for side, own in zip(("src", "tgt"), names, strict=True)
+    }
 
 
 def build(spec: OpenNmt, sizes: tuple[int, int]) -> tuple[Any, Any]:
     """A newly initialised model, and its loss."""
     parsed, vocabs = options(_flags(spec)), vocabularies(sizes)
-    model = build_model(parsed, parsed, vocabs, None, -1)
+    model = model_builder.build_model(parsed, parsed, vocabs, None, -1)
     return model, LossCompute.from_opts(parsed, model, vocabs["tgt"])
+
+
+def initial_model(run: Seq2SeqRun, sizes: tuple[int, int]) -> tuple[Any, Any]:
+    """The run's model before training, and its loss."""
+    assert isinstance(run.model, OpenNmt)
+    torch.manual_seed(run.seed)
+    model, loss = build(run.model, sizes)
+    if isinstance(run.model, Transformer) and run.model.initial_biases == "uniform":
+        for layer in (part for part in model.modules() if isinstance(part, torch.nn.Linear)):
+            torch.nn.init.uniform_(layer.bias, -(layer.in_features**-0.5), layer.in_features**-0.5)
+    return model, loss
 
 
 def as_input(ids: np.ndarray, device: str) -> tuple[torch.Tensor, torch.Tensor]:

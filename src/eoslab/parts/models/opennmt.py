@@ -6,13 +6,14 @@ from pydantic import model_validator
 
 import eoslab
 from eoslab.files import Arrays
-from eoslab.specs import Count, Positive, Seq2SeqRun, Share, Workload
+from eoslab.specs import Count, Engine, Positive, Seq2SeqRun, Share, Workload
 
 if TYPE_CHECKING:
     from eoslab.models.generator import Generator
     from eoslab.models.learner import Learner, Pairs
 
 _SPEED = 60e9, 0.015, 6
+FUSED_SPEED = 110e9, 0.001, 6
 
 
 class OpenNmt(eoslab.Model):
@@ -67,6 +68,8 @@ class Transformer(OpenNmt):
     feed_forward: Count
     positions: Literal["sinusoidal", "relative", "rotary", "alibi", "none"] = "sinusoidal"
     relative_clip: Count = 16
+    initial_biases: Literal["zero", "uniform"] = "zero"
+    engine: Engine = "fused"
 
     @model_validator(mode="after")
     def _heads_divide(self) -> Self:
@@ -74,5 +77,19 @@ class Transformer(OpenNmt):
             raise ValueError(f"hidden ({self.hidden}) must be a multiple of twice the heads ({self.heads})")
         return self
 
+    @property
+    def _fused(self) -> bool:
+        """Whether the fused engine covers the model, on a CPU. Both engines read each other's checkpoints."""
+        shape = self.positions in ("sinusoidal", "none") and self.hidden % 16 == self.feed_forward % 16 == 0
+        return self.engine == "fused" and shape and self.optimizer == "adam"
+
+    def learner(self, run: Seq2SeqRun, sizes: tuple[int, int], longest: int, device: str) -> "Learner[Pairs]":
+        if device != "cpu" or not self._fused:
+            return super().learner(run, sizes, longest, device)
+        from eoslab.models import transformer_fused
+
+        return transformer_fused.Learner(run, sizes)
+
     def workload(self) -> Workload:
-        return Workload(self.layers * (12 * self.hidden**2 + 4 * self.hidden * self.feed_forward), *_SPEED)
+        weights = self.layers * (12 * self.hidden**2 + 4 * self.hidden * self.feed_forward)
+        return Workload(weights, *FUSED_SPEED if self._fused else _SPEED)

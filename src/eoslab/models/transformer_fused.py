@@ -1,0 +1,91 @@
+"""Trains OpenNMT's Transformer on the CPU with `fused_blocks`."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from eoslab.data.vocabulary import BOS, PAD
+from eoslab.models.fused_blocks import Blocks, Chain, Sequences, bias_table
+from eoslab.models.learner import Pairs
+from eoslab.models.opennmt.model import initial_model
+from eoslab.models.torch_twin import TorchTwin
+from eoslab.parts.models.opennmt import Transformer
+from eoslab.specs import Seq2SeqRun
+
+_EMBEDDING = "{}.embeddings.make_embedding.emb_luts.0.weight"
+_SINUSOIDS = "encoder.embeddings.make_embedding.pe.pe"
+_QKV = "linear_query", "linear_keys", "linear_values"
+
+
+def _layout(layers: int) -> dict[str, list[str]]:
+    """Each of the engine's modules, with those of OpenNMT that it stacks."""
+    modules = {name: [name] for name in ("generator", "encoder.layer_norm", "decoder.layer_norm")}
+    for n in range(layers):
+        encoder, decoder = f"encoder.transformer.{n}", f"decoder.transformer_layers.{n}"
+        for ours, theirs, attends, norm, inputs in (
+            (f"encoder{n}.self", encoder, "self_attn", "layer_norm", {"qkv": _QKV}),
+            (f"decoder{n}.self", decoder, "self_attn", "layer_norm_1", {"qkv": _QKV}),
+            (f"decoder{n}.cross", decoder, "context_attn", "layer_norm_2", {"q": _QKV[:1], "kv": _QKV[1:]}),
+        ):
+            modules[f"{ours}.norm"] = [f"{theirs}.{norm}"]
+            for part, names in (inputs | {"out": ("final_linear",)}).items():
+                modules[f"{ours}.{part}"] = [f"{theirs}.{attends}.{name}" for name in names]
+        for ours, theirs in ((f"encoder{n}.feed", encoder), (f"decoder{n}.feed", decoder)):
+            for part, name in {"norm": "layer_norm", "in": "w_1", "out": "w_2"}.items():
+                modules[f"{ours}.{part}"] = [f"{theirs}.feed_forward.{name}"]
+    weights = {
+        f"{ours}.{kind}": [f"{name}.{kind}" for name in theirs]
+        for ours, theirs in modules.items()
+        for kind in ("weight", "bias")
+    }
+    return weights | {side: [_EMBEDDING.format(side)] for side in ("encoder", "decoder")}
+
+
+class Learner(TorchTwin):
+    training: Transformer
+
+    def __init__(self, run: Seq2SeqRun, sizes: tuple[int, int]) -> None:
+        assert isinstance(run.model, Transformer)
+        super().__init__(run, initial_model(run, sizes)[0], _layout(run.model.layers))
+
+    def forward(self, blocks: Blocks, batches: list[Pairs]) -> tuple[float, int, Callable[[], object]]:
+        spec, (sources, targets) = self.training, zip(*batches, strict=True)
+        source = Sequences.of(sources, [batch != PAD for batch in sources])
+        target = Sequences.of(targets, [batch != PAD for batch in targets])
+        read = np.where(target.positions, np.roll(target.tokens, 1), BOS)
+        reach = max(source.longest, target.longest)
+        unmasked, causal = (bias_table(spec.heads, reach, causal) for causal in (False, True))
+
+        def stack(side: str, tokens: np.ndarray, sequences: Sequences, **branches: Callable) -> Chain:
+            sinusoids = self.buffers[_SINUSOIDS][sequences.positions, 0] if self.buffers else None
+            chain = Chain(blocks.embed(side, tokens, spec.hidden**0.5 if self.buffers else 1, sinusoids))
+            for layer in range(spec.layers):
+                for name, branch in (branches | {"feed": blocks.feed_forward}).items():
+                    chain.then(blocks.residual(f"{side}{layer}.{name}", chain.x, branch))
+            chain.then(blocks.normalise(f"{side}.layer_norm", chain.x))
+            return chain
+
+        attend = blocks.self_attention
+        encoder = stack(
+            "encoder", source.tokens, source, self=partial(attend, sequences=source, bias=unmasked)
+        )
+        d_encoded = np.zeros_like(encoder.x)
+        cross = partial(
+            blocks.cross_attention,
+            asking=target,
+            asked=source,
+            bias=unmasked,
+            encoded=encoder.x,
+            d_encoded=d_encoded,
+        )
+        decoder = stack(
+            "decoder", read, target, self=partial(attend, sequences=target, bias=causal), cross=cross
+        )
+        loss, through_loss = blocks.loss("generator", decoder.x, target.tokens, spec.label_smoothing)
+
+        def backward() -> None:
+            decoder.backward(through_loss())
+            encoder.backward(d_encoded)
+
+        return loss, len(read), backward
