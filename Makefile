@@ -3,10 +3,10 @@ CORES ?= all
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run test check setup lint bench graph lock
+.PHONY: run test check setup lint bench gpu-check docs graph lock
 
 run: $(READY)  ## The default study. More of Snakemake's arguments go in ARGS.
-	$(BIN)/eoslab run --cores $(CORES) $(ARGS) --quiet rules host
+	$(BIN)/eoslab run --cores $(CORES) $(ARGS)
 
 test: $(READY)
 	$(BIN)/pytest --numprocesses 2 --dist loadgroup $(ARGS)
@@ -24,6 +24,13 @@ lint: $(READY)
 
 bench: $(READY)
 	$(BIN)/python benchmarks/speed.py results/bench.json
+
+gpu-check: $(READY)  ## Hold every kind of model on a real card to the CPU, and time the paper's.
+	$(BIN)/python benchmarks/gpu_check.py
+
+docs: $(READY)  ## Generate the config's reference and JSON schema.
+	$(BIN)/python -c 'from eoslab.config.reference import page; print(page(), end="")' > docs/reference.md
+	$(BIN)/eoslab schema > workflow/config.schema.json
 
 graph: $(READY)  ## Redraw the rule graph of docs/architecture.md. Needs Graphviz.
 	$(BIN)/snakemake --rulegraph --config scale=smoke | $(BIN)/python docs/rule_graph.py | dot -Tsvg > docs/rules.svg

@@ -4,22 +4,23 @@ import shlex
 import sys
 from pathlib import Path
 
-from snakemake.exceptions import WorkflowError
-
-from eoslab import EoslabError
 from eoslab.config import corpora
+from eoslab.config.arguments import read_settings
 from eoslab.pipeline import summaries
-from eoslab.pipeline.launch import Launch, is_queued_job
+from eoslab.pipeline.launch import Launch, is_queued_job, plainly
 
-if Path("config.yaml").exists() and not is_queued_job(workflow):
+with plainly():  # Snakemake's reader has no limit on size or nesting, so eoslab's goes first
+    has_config = (
+        Path("config.yaml").exists() and not is_queued_job(workflow) and read_settings(Path("config.yaml"))
+    )
+
+if has_config:
 
     configfile: "config.yaml"
 
 
-try:
+with plainly():
     launch = Launch(workflow, config)
-except EoslabError as error:
-    raise WorkflowError(str(error)) from None
 
 study = launch.study
 summary = launch.summaries[study.config.scale]

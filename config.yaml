@@ -1,3 +1,5 @@
+# yaml-language-server: $schema=workflow/config.schema.json
+
 # A scale supplies every default: smoke (tests), quick (minutes on a laptop) or paper (a cluster).
 scale: quick
 device: auto  # auto, cpu or cuda

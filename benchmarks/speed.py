@@ -162,7 +162,7 @@ def oracle_bleu(size: int) -> Case:
 
     def ours() -> None:
         for output, reference in zip(next(mine), references, strict=True):
-            bleu.oracle(output, reference, len(output) - 7, 7, whitespace)
+            bleu.oracle(output, bleu.Matcher(reference), len(output) - 7, 7, whitespace)
 
     whitespace = Tokenizer()
     return Case(baseline, ours, size, "sentence")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from enum import StrEnum
 from pathlib import Path
@@ -20,9 +21,19 @@ if TYPE_CHECKING:
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
+# With these, Snakemake's own output is what the user is after.
+_OWN_OUTPUT = re.compile(
+    r"-[npSD]|--(dry|print|verbose|debug|lint|list|summ|detail|\w*dag|\w+graph|report|version)"
+)
 PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True}
 Format: Any = StrEnum("Format", get_args(specs.Format))  # type: ignore[misc]
-Encoding = Annotated[str | None, Option(help="Such as cp1251. UTF-8, UTF-16 and Windows-1252 are detected.")]
+Side: Any = StrEnum("Side", get_args(specs.Side))  # type: ignore[misc]
+BleuTokenizer: Any = StrEnum("BleuTokenizer", get_args(specs.BleuTokenizer))  # type: ignore[misc]
+FormatOption = Annotated[Format | None, Option(help="Detected from the name and contents if not given.")]
+Columns = Annotated[str | None, Option(help="Source and target, by name or from 1: de,en or 2,3.")]
+Header = Annotated[bool | None, Option(help="Whether the first full row is a header.")]
+Delimiter = Annotated[str | None, Option(help="The character between cells.")]
+Encoding = Annotated[str | None, Option(help="Such as cp1251. Detected if not given.")]
 
 
 @app.callback(invoke_without_command=True)
@@ -39,6 +50,9 @@ def run(context: typer.Context) -> None:
     Arguments go to Snakemake: eoslab run --cores 4 --config scale=smoke. All cores are used unless you say
     otherwise, and `--profile slurm` names the packaged SLURM profile.
     """
+    from eoslab.config.arguments import settings_from
+    from eoslab.pipeline.live import watch
+
     words = list(context.args)
     if (
         "--profile" in words[:-1]
@@ -51,18 +65,16 @@ def run(context: typer.Context) -> None:
     if devices.gpus() and not any(
         word.startswith(("--res", "--profile", "--executor", "-e")) for word in words
     ):
-        words = [
-            f"--resources=gpu={len(devices.gpus())}",
-            *words,
-        ]  # or jobs would wait for a card, holding a core
-    snakemake = [
-        sys.executable,
-        "-m",
-        "snakemake",
-        f"--snakefile={bundled('Snakefile')}",
-        "--rerun-incomplete",
-    ]
-    os.execv(sys.executable, [*snakemake, *words])
+        words.insert(0, f"--resources=gpu={len(devices.gpus())}")  # or jobs would hold a core while they wait
+    if not any(word.startswith(("-d", "--directory")) for word in words):
+        settings_from(words, others=True)  # refuses a config that would overwhelm Snakemake's reader
+    snakemake, own = (
+        [sys.executable, "-m", "snakemake"],
+        [f"--snakefile={bundled('Snakefile')}", "--rerun-incomplete"],
+    )
+    if any(map(_OWN_OUTPUT.match, words)):
+        os.execv(sys.executable, [*snakemake, *own, *words])
+    raise typer.Exit(watch([*snakemake, "--quiet", "rules", "host", *own, *words]))
 
 
 def _study(words: list[str]) -> "Study":
@@ -113,28 +125,29 @@ def publish(
     print(f"Added {len(written)} of {len(found)} finished runs. To rebuild: snakemake --cores 1 published")
 
 
+def _layout(format: Any, columns: str | None, **options: object) -> specs.Layout:
+    from eoslab.config.load import validated
+
+    return validated(
+        specs.Layout, options | {"format": format and format.value, "columns": columns and columns.split(",")}
+    )
+
+
 @app.command()
 def check_corpus(
-    file: Annotated[Path, Argument(help="TSV, CSV, JSON Lines or SCAN's format, gzipped or not.")],
+    file: Annotated[Path, Argument(help="TSV, CSV, JSON, TMX and more, compressed or not.")],
     target_file: Annotated[Path | None, Argument(help="The targets, if FILE has one source a line.")] = None,
     print_pairs: Annotated[bool, Option("--print", help="Print the pairs as TSV instead.")] = False,
-    format: Annotated[Format | None, Option(help="Detected from the name and contents if not given.")] = None,
-    columns: Annotated[str | None, Option(help="Source and target, by name or from 1: de,en or 2,3.")] = None,
-    header: Annotated[bool | None, Option(help="Whether the first full row is a header.")] = None,
-    delimiter: Annotated[str | None, Option(help="The character between cells.")] = None,
+    format: FormatOption = None,
+    columns: Columns = None,
+    header: Header = None,
+    delimiter: Delimiter = None,
     encoding: Encoding = None,
 ) -> None:
-    """Read a corpus as the pipeline would. Prints JSON: pairs kept, rows dropped by reason, and lengths."""
-    from eoslab.config.load import validated
+    """Read a corpus as the pipeline would. Prints JSON: pairs kept, rows dropped, encoding and lengths."""
     from eoslab.data.check import describe, print_as_tsv
 
-    options = {
-        "format": format and format.value,
-        "header": header,
-        "delimiter": delimiter,
-        "encoding": encoding,
-    }
-    layout = validated(specs.Layout, options | {"columns": columns and columns.split(",")})
+    layout = _layout(format, columns, header=header, delimiter=delimiter, encoding=encoding)
     paths = [file, target_file] if target_file else [file]
     if print_pairs:
         print_as_tsv(paths, layout)
@@ -145,12 +158,21 @@ def check_corpus(
 @app.command()
 def score(
     hyp: Annotated[Path, Option(help="Outputs, one a line. An empty line is kept, and counts as wrong.")],
-    ref: Annotated[Path, Option(help="References, one a line.")],
-    metric: Annotated[str, Option(help="Such as exact_match (0 to 1), bleu (0 to 100), or a plug-in's.")],
-    oracle: Annotated[
-        bool, Option("--oracle", help="Cut each output at whitespace, where it scores best.")
-    ] = False,
+    ref: Annotated[list[Path], Option(help="References, one a line, or a corpus file. Repeat it for more.")],
+    metric: Annotated[
+        str, Option(help="exact_match, token_accuracy, edit_distance, bleu, chrf, or a plug-in's.")
+    ],
+    oracle: Annotated[bool, Option("--oracle", help="Cut each output by its reference's length.")] = False,
     window: Annotated[int, Option(min=0, help="How far from the gold length the BLEU oracle looks.")] = 7,
+    tokenize: Annotated[
+        BleuTokenizer | None, Option(help="sacreBLEU's tokeniser; else by the script.")
+    ] = None,
+    by_length: Annotated[bool, Option("--by-length", help="Give the score at each length too.")] = False,
+    length_of: Annotated[Side, Option(help="Whose length that is.")] = "target",  # type: ignore[assignment]
+    format: FormatOption = None,
+    columns: Columns = None,
+    header: Header = None,
+    delimiter: Delimiter = None,
     encoding: Encoding = None,
 ) -> None:
     """Score any system's output, with or without the length oracle. Prints JSON with `value`."""
@@ -159,7 +181,14 @@ def score(
 
     if metric not in registry.metrics:
         plugins.load(plugins_here())
-    print(json.dumps(score_files(hyp, ref, metric, window if oracle else None, encoding), indent=2))
+    layout = _layout(format, columns, header=header, delimiter=delimiter, encoding=encoding)
+    chosen = (
+        window if oracle else None,
+        layout,
+        tokenize and tokenize.value,
+        length_of.value if by_length else None,
+    )
+    print(json.dumps(score_files(hyp, ref, metric, *chosen), indent=2))
 
 
 @app.command()
@@ -181,6 +210,16 @@ def translate(
         raise EoslabError(f"Standard input is not UTF-8 text ({error}).") from None
     for line in opened.translate(source.removesuffix("\n").split("\n") if source else [], stop, beam, length):
         print(line)
+
+
+@app.command()
+def schema() -> None:
+    """Print the config's JSON schema for your editor, with the parts of this folder's plug-ins."""
+    from eoslab.config.arguments import plugins_here
+    from eoslab.config.reference import json_schema
+
+    plugins.load(plugins_here())
+    print(json.dumps(json_schema(), indent=1, ensure_ascii=False))
 
 
 def main() -> None:

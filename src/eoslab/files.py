@@ -60,7 +60,7 @@ def read_json(path: Path) -> Any:
     try:
         return json.loads(path.read_bytes())
     except (OSError, ValueError) as error:
-        raise _unreadable(path, error) from error
+        raise damaged(path, error) from error
 
 
 def write_rows(path: Path, rows: Iterable[Any]) -> None:
@@ -74,7 +74,7 @@ def read_rows(path: Path) -> Iterator[Any]:
         with path.open("rb") as lines:
             yield from map(json.loads, lines)
     except (OSError, ValueError) as error:
-        raise _unreadable(path, error) from error
+        raise damaged(path, error) from error
 
 
 # NumPy is imported on use below, because parsing the workflow needs only the functions above.
@@ -98,9 +98,9 @@ def read_arrays(path: Path) -> tuple[Arrays, Any]:
             header = file.metadata() or {}
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 (not a dict)
     except (OSError, SafetensorError) as error:
-        raise _unreadable(path, error) from error
+        raise damaged(path, error) from error
     if header.get("sha256") != _checksum(arrays, header.get("notes", "")):
-        raise _unreadable(path, "its checksum does not match")
+        raise damaged(path, "its checksum does not match")
     return arrays, json.loads(header["notes"])
 
 
@@ -112,7 +112,7 @@ def _checksum(arrays: Arrays, notes: str) -> str:
     return digest.hexdigest()
 
 
-def _unreadable(path: Path, cause: object) -> EoslabError:
+def damaged(path: Path, cause: object) -> EoslabError:
     if not path.exists():
         return EoslabError(f"{path} is missing.")
     return EoslabError(f"{path} is damaged ({cause}). Delete it, and the next run makes it again.")

@@ -19,6 +19,7 @@ _LIBRARIES = {
     "sklearn": "scikit-learn",
     "sacrebleu": "sacrebleu",
     "sacremoses": "sacremoses",
+    "transformers": "transformers",
 }
 
 

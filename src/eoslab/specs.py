@@ -29,6 +29,14 @@ def _not_boolean(value: object) -> object:
 
 Integer = Annotated[int, BeforeValidator(_not_boolean)]
 Count = Annotated[Integer, Field(gt=0)]
+# Each limit is far above real use, and stops a slip before it fills the memory. docs/config.md lists them.
+Width = Annotated[Count, Field(le=65_536)]
+Depth = Annotated[Count, Field(le=256)]
+Few = Annotated[Count, Field(le=1000)]
+Many = Annotated[Count, Field(le=10**9)]
+Size = Annotated[Count, Field(le=20_000_000)]  # of a task
+BatchSize = Annotated[Count, Field(le=10**7)]
+Length = Annotated[Count, Field(le=1_000_000)]
 Seed = Annotated[Integer, Field(ge=0, lt=2**32)]
 Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 NonNegative = Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -36,8 +44,11 @@ Share = Annotated[float, Field(ge=0, lt=1)]
 
 Column = Annotated[Count | str, Field(union_mode="left_to_right")]  # "2" is a number
 
+Schedule = Literal["plateau", "constant", "one_cycle", "noam", "halving"]
 Engine = Literal["fused", "torch"]
-Format = Literal["tsv", "csv", "jsonl", "scan"]
+Format = Literal["tsv", "csv", "bars", "jsonl", "json", "tmx", "scan"]
+Side = Literal["source", "target"]
+BleuTokenizer = Literal["13a", "char", "intl", "ja-mecab", "ko-mecab", "none", "zh"]
 DOMAINS = ("id", "ood")
 
 
@@ -61,19 +72,33 @@ def digest(value: object) -> str:
 class Training(Spec):
     """How a model is optimised. Every model has these settings."""
 
-    batch_size: Count
+    batch_size: BatchSize
+    """The size of a batch, in `batch_unit`s."""
     batch_unit: Literal["examples", "tokens"] = "examples"
-    like_length: bool = False  # whether batches of examples are sorted, as batches of tokens always are
+    """What a batch is measured in. Tokens include padding."""
+    like_length: bool = False
+    """Whether a batch of examples holds examples of like length, as a batch of tokens always does."""
     optimizer: Literal["adam", "sgd"] = "adam"
+    """The optimiser."""
     rate: Positive
+    """The learning rate, or its peak or factor under a schedule."""
     beta2: Share = 0.999
+    """Adam's second decay rate."""
     epsilon: Positive = 1e-8
+    """Adam's ε."""
     clip: NonNegative = 0.0
-    schedule: Literal["plateau", "one_cycle", "noam", "halving"] = "plateau"
-    steps: Count | None = None
+    """The largest norm that a gradient may have, or 0 for any."""
+    schedule: Schedule = "plateau"
+    """`plateau` cuts the rate tenfold after each epoch that brings no gain, and keeps the best epoch.
+    `halving` halves it from half way, at every tenth of the run. All but `plateau` keep the last weights."""
+    steps: Many | None = None
+    """The length of the run. Under `plateau` it is an optional limit."""
     warmup: Count = 8000
+    """The steps over which `noam` raises the rate."""
     patience: Count = 6
+    """`plateau` ends after this many epochs without a new best."""
     min_rate: NonNegative = 1e-5
+    """`plateau` also ends under this rate."""
 
     @model_validator(mode="after")
     def _ends(self) -> Self:
@@ -85,8 +110,10 @@ class Training(Spec):
 class DyckModel(Training):
     """A one-layer LSTM language model whose embeddings are as wide as its state."""
 
-    hidden: Count
+    hidden: Annotated[Count, Field(le=8192)]
+    """The width of the embeddings and the state."""
     engine: Engine = "fused"
+    """`fused` is eoslab's fast CPU code, and `torch` is stock PyTorch."""
 
     @property
     def cpu_only(self) -> bool:
@@ -113,11 +140,17 @@ class Model(Training):
     takes_adversary: ClassVar[bool] = True
 
     kind: str
-    hidden: Count
+    """The kind of model."""
+    hidden: Width
+    """The width of the state."""
     dropout: Share = 0.0
+    """The share of units that are dropped in training."""
     reverse_source: bool = False
-    source_markers: Annotated[Integer, Field(ge=0)] = 0  # tokens that a batch reckons beside each source
+    """Whether the source is read backwards."""
+    source_markers: Annotated[Integer, Field(ge=0)] = 0
+    """Tokens that a batch of tokens reckons beside each source. OpenNMT 1.1.1 reckoned two."""
     vocabulary: Count = 50_000
+    """How many of the commonest words are kept on each side."""
 
     @model_validator(mode="before")
     @classmethod
@@ -135,6 +168,14 @@ class Model(Training):
 
     def generator(self, sizes: tuple[int, int], weights: Arrays, device: str) -> "Generator":
         return import_module("eoslab.models.network").Generator(self, sizes, weights, device)
+
+    def tokenizer(self) -> "Tokenizer | None":
+        """The model's own, if it has one. Its whole vocabulary then serves both sides."""
+        return None
+
+    def versions(self) -> dict[str, str]:
+        """What a run's record should say of the model's origin."""
+        return {}
 
     def settled(self, adversary: bool, device: str) -> Self:
         """These settings, with an engine that covers the run."""
@@ -168,20 +209,40 @@ class DyckData(Spec):
     test_size: Count
     seed: Seed
 
+    @property
+    def symbols(self) -> int:
+        """At most, in all of its strings."""
+        short = self.train_size + self.valid_size + self.test_size
+        return short * self.train_lengths[1] + self.test_size * self.test_lengths[1]
+
+
+class Hub(Spec):
+    """A Hugging Face model."""
+
+    name: str  # on the hub, or of a folder
+    revision: str | None = None
+    checksum: str | None = None  # of a folder's files
+
 
 class Tokenizer(Spec):
-    kind: Literal["whitespace", "characters", "moses"] = "whitespace"
+    kind: Literal["whitespace", "characters", "moses", "pretrained"] = "whitespace"
     language: str | None = None
+    hub: Hub | None = None
 
 
 class Layout(Spec):
     """How to read a corpus file; what is left unset is detected."""
 
     format: Format | None = None
+    """The file's format, if not the one detected."""
     columns: tuple[Column, Column] | None = None
+    """The source's and the target's column, by name or counted from 1."""
     header: bool | None = None
+    """Whether the first full row is a header."""
     delimiter: Annotated[str, Field(min_length=1, max_length=1)] | None = None
+    """The character between cells."""
     encoding: str | None = None
+    """The file's encoding, such as `cp1251`, if not the one detected."""
 
 
 class Corpus(Spec):
@@ -190,6 +251,7 @@ class Corpus(Spec):
     source: str  # a task, or "file"
     options: dict[str, Any] = {}  # the task's
     checksums: tuple[str, ...] = ()
+    valid_checksums: tuple[str, ...] = ()
     test_checksums: tuple[str, ...] = ()
     layout: Layout = Layout()
     source_tokenizer: Tokenizer = Tokenizer()
@@ -204,6 +266,12 @@ class Split(Spec):
     held_out_share: Share = 0.05
     held_out_max: Count = 1100
     test_size: Count | None = None
+    length_of: Side = "target"
+
+    @property
+    def official(self) -> bool:
+        """Whether the corpus came as training, validation and test files, which are kept as they are."""
+        return bool(self.corpus.valid_checksums)
 
 
 class DyckRun(Spec):
@@ -225,10 +293,15 @@ class Seq2SeqRun(Spec):
 class Fertility(Spec):
     """The length model behind the `fertility` stop rule."""
 
-    counts: Literal["auto", "window", "product"] = "auto"
-    window: Count = 3
-    steps: Count = 600
-    restarts: Count = 2
+    counts: Literal["any", "auto", "linear", "stack", "recurrent", "window", "product"] = "auto"
+    """The design. `any` chooses among `linear`, `stack` and `window`, and `auto` between `window` and
+    `product`. The `paper` scale sets `any`, and so does `quick` except for translation."""
+    window: Few = 3
+    """How many tokens either side `window` and `product` look."""
+    steps: Many = 600
+    """The training steps of each candidate. A `stack` takes twice as many."""
+    restarts: Few = 2
+    """How many candidates of each design are tried."""
 
 
 class FertilityRun(Spec):
@@ -248,6 +321,8 @@ class Decoding(Spec):
 class Scoring(Spec):
     metrics: tuple[str, ...]  # the first is the one that tables lead with
     oracle_window: Annotated[Integer, Field(ge=0)] = 7
+    bleu_tokenizer: BleuTokenizer | None = None
+    language: str | None = None  # of the targets, where their tokeniser does not say
 
 
 class Analysis(Spec):

@@ -1,10 +1,12 @@
 """Every kind of model, stop rule and analysis on a stand-in card that rejects mixed devices."""
 
+import runpy
+
 import numpy as np
 import pytest
 import torch
 from card.stand_in_card import StandInCard
-from support import doubling_pairs, dyck_run, make_split, random_pairs, seq2seq_run
+from support import ROOT, doubling_pairs, dyck_run, make_split, random_pairs, seq2seq_run
 
 from eoslab import registry
 from eoslab.data import dyck as dyck_data
@@ -23,6 +25,9 @@ MODELS = [
     ("tiny_attention_lstm", {"cell": "gru", "optimizer": "sgd"}),
     ("tiny_transformer", {"accumulate": 2, "label_smoothing": 0.1}),
     *(("tiny_transformer", {"positions": name}) for name in ("relative", "rotary", "alibi")),
+    *(("tiny_decoder", {"positions": name}) for name in ("learned", "rotary", "alibi", "relative")),
+    ("tiny_decoder", ADVERSARY),
+    ("relative_universal", {"hidden": 16, "heads": 2, "feed_forward": 16}),
 ]
 
 
@@ -37,7 +42,9 @@ def data(tmp_path_factory):
 
 def test_the_models_above_cover_every_shipped_kind():
     shipped = {name for name, part in registry.models.parts.items() if not part.origin}
-    assert {seq2seq_run(preset, **options).model.kind for preset, options in MODELS} == shipped
+    assert {seq2seq_run(preset, **options).model.kind for preset, options in MODELS} == shipped - {
+        "pretrained"
+    }
 
 
 @pytest.mark.parametrize(("preset", "options"), MODELS)
@@ -67,6 +74,13 @@ def test_a_learner_resumes_on_a_card(preset, options):
         second.restore(first.state())
         assert first.step([batch], 1, 0.01) == second.step([batch], 1, 0.01)
         assert first.loss(batch) == second.loss(batch)
+
+
+def test_the_check_for_real_cards_passes_on_the_stand_in(capsys):
+    """It has the pretrained kind too."""
+    check_all = runpy.run_path(ROOT / "benchmarks/gpu_check.py")["check_all"]
+    with StandInCard():
+        assert check_all(), capsys.readouterr().out
 
 
 def train_dyck_on_a_card(folder):

@@ -1,4 +1,4 @@
-"""The fused Transformer engine against OpenNMT."""
+"""The fused Transformer engine against OpenNMT, and against the decoder-only model in PyTorch."""
 
 import numpy as np
 import pytest
@@ -17,6 +17,8 @@ VARIANTS = [
     ("tiny_transformer", WIDE | {"label_smoothing": 0.1}),
     ("tiny_transformer", {"hidden": 48, "heads": 4, "positions": "none", "normalization": "sents"}),
     ("tiny_transformer", {"hidden": 48, "heads": 2, "feed_forward": 32}),
+    ("tiny_decoder", WIDE | {"label_smoothing": 0.1, "initial_biases": "uniform"}),
+    *(("tiny_decoder", {"positions": name}) for name in ("none", "learned", "rotary", "alibi", "relative")),
 ]
 
 

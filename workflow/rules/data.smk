@@ -51,10 +51,11 @@ rule prepare_corpus:
     """Read or generate, sample and tokenise. The files' checksums are in the folder's name."""
     input:
         files=ancient(lambda w: study.folder(w).source.files),
+        valid_files=ancient(lambda w: study.folder(w).source.valid_files),
         test_files=ancient(lambda w: study.folder(w).source.test_files),
     output:
         summary=f"{DATA}/corpus.json",
-        parts=[f"{DATA}/{part}.jsonl" for part in ("pairs", "test")],
+        parts=[f"{DATA}/{part}.jsonl" for part in ("pairs", "valid", "test")],
     log:
         f"{DATA_LOG}/corpus.log",
     benchmark:
@@ -67,7 +68,8 @@ rule prepare_corpus:
         flags=launch.flags,
     shell:
         "{EOSLAB} prepare_corpus --corpus {params.corpus:q} --files {input.files:q}"
-        " --test-files {input.test_files:q} --output {output.summary:q} --log {log:q} {params.flags}"
+        " --valid-files {input.valid_files:q} --test-files {input.test_files:q}"
+        " --output {output.summary:q} --log {log:q} {params.flags}"
 
 
 rule split_corpus:

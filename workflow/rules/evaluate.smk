@@ -32,6 +32,7 @@ rule decode:
         length_model=lambda w: getattr(study.folder(w).length_model, "weights", []),
     output:
         outputs=f"{RUN}/decoded/{{result,beam[^/.]+}}.json",
+        limits=f"{RUN}/decoded/{{result,beam[^/.]+}}.limits.json",
     log:
         f"{RUN_LOG}/decoded/{{result}}.log",
     benchmark:
@@ -66,6 +67,7 @@ rule score_outputs:
     """Each metric, lengths and kinds of error."""
     input:
         decoded=lambda w: [result.path for result in study.folder(w).decoded],
+        limits=lambda w: [Path(result.path).with_suffix(".limits.json") for result in study.folder(w).decoded],
         split=lambda w: study.folder(w).data.marker,
         parts=lambda w: study.folder(w).data.files[1:],
     output:
@@ -80,10 +82,10 @@ rule score_outputs:
         **launch.resources,
     params:
         scoring=lambda w: study.result(w).settings.text(),
-        corpus=lambda w: study.folder(w).data.corpus.spec.text(),
+        data=lambda w: study.folder(w).data.spec.text(),
         flags=launch.flags,
     shell:
-        "{EOSLAB} score_outputs --scoring {params.scoring:q} --corpus {params.corpus:q} --split {input.split:q}"
+        "{EOSLAB} score_outputs --scoring {params.scoring:q} --data {params.data:q} --split {input.split:q}"
         " --decoded {input.decoded:q} --output {output.scores:q} --log {log:q} {params.flags}"
 
 

@@ -18,7 +18,7 @@ rule list_contents:
 
 
 rule collect_metrics:
-    """Every number, every run, and their records."""
+    """Every number, every run, their records and the verdicts."""
     input:
         contents=lambda w: launch.summaries[w.summary].contents_file,
         sources=lambda w: launch.summaries[w.summary].sources,
@@ -26,13 +26,18 @@ rule collect_metrics:
         metrics=f"{SUMMARY}/metrics.csv",
         runs=f"{SUMMARY}/runs.csv",
         records=f"{SUMMARY}/records.jsonl",
+        by_length=f"{SUMMARY}/by_length.csv",
+        verdicts=f"{SUMMARY}/verdicts.csv",
+        effects=f"{SUMMARY}/effects.csv",
     log:
         f"{SUMMARY_LOG}/metrics.log",
     localrule: True
     params:
         code=summaries.code("collect_metrics"),
+        plugins=launch.plugins,
     shell:
         "{EOSLAB} collect_metrics --contents {input.contents:q} --output {output.metrics:q} --log {log:q}"
+        " {params.plugins}"
 
 
 rule tabulate_tables:
@@ -40,6 +45,7 @@ rule tabulate_tables:
     input:
         metrics=f"{SUMMARY}/metrics.csv",
         runs=f"{SUMMARY}/runs.csv",
+        records=f"{SUMMARY}/records.jsonl",
     output:
         tables=report(directory(f"{SUMMARY}/tables"), patterns=["{table}.csv"], category="Tables"),
     log:
@@ -49,8 +55,8 @@ rule tabulate_tables:
         code=summaries.code("tabulate_tables"),
         plugins=launch.plugins,
     shell:
-        "{EOSLAB} tabulate_tables --metrics {input.metrics:q} --output {output.tables:q} --log {log:q}"
-        " {params.plugins}"
+        "{EOSLAB} tabulate_tables --metrics {input.metrics:q} --records {input.records:q}"
+        " --output {output.tables:q} --log {log:q} {params.plugins}"
 
 
 rule draw_figures:

@@ -11,7 +11,11 @@ from eoslab.files import write_text
 
 _RUN = ("experiment", "model", "setting", "condition")
 METRICS = (*_RUN, "stop", "domain", "metric", "seed", "value", "recipe", "data")
-RUNS = (*_RUN, "seed", "recipe", "data", "status", "folder", "metrics")
+RUNS = (*_RUN, "seed", "recipe", "data", "status", "folder", "metrics", "flags")
+BY_LENGTH = (*METRICS[:8], "length_of", "length", "examples", *METRICS[8:])
+_CLAIM = ("experiment", "model", "metric", "effect", "low", "high")
+VERDICTS = (*_CLAIM, "verdict", "seeds", "recipe", "data", "first", "second", "settings", "flagged", "claim")
+EFFECTS = (*_CLAIM, "setting", "seeds", "recipe", "data", "first", "second")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 

@@ -1,5 +1,6 @@
 """`metrics.csv` as cells: a number's values over seeds, beside the paper's figure for it."""
 
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,6 +9,8 @@ from typing import NamedTuple
 
 from eoslab import registry
 from eoslab.aggregate.csv_files import read_csv
+
+_USUAL = {"dyck": "closing_accuracy", "translation": "bleu"}
 
 
 class Key(NamedTuple):
@@ -27,6 +30,7 @@ class Cell:
     median: float | None = None
     expected: int = 0  # seeds that the study asks for
     finished: int = 0
+    flagged: int = 0
     recipe: str = ""
     data: str = ""
     paper: float | None = None
@@ -42,14 +46,9 @@ class Cell:
             values=values,
             median=_difference(self.median, other.median) if values else None,
             finished=min(self.finished, other.finished),
+            flagged=self.flagged + other.flagged,
             paper=_difference(self.paper, other.paper),
         )
-
-    @property
-    def basis(self) -> str:
-        """What a reader must know before citing the number."""
-        data = {"synthetic": "synthetic data", "dyck": "", "scan": ""}.get(self.data, self.data)
-        return ", ".join(filter(None, [self.recipe, data]))
 
 
 def _difference(first: float | None, second: float | None) -> float | None:
@@ -81,15 +80,33 @@ class Results:
         recipe, data = ("/".join(sorted({run[column] for run in runs})) for column in ("recipe", "data"))
         finished = sum(run["status"] == "finished" for run in runs)
         middle = median(values.values()) if values else None
-        return Cell(key, values, middle, len(runs), finished, recipe, data, self.paper.get(key))
+        # The paper's translation figures are for Europarl, and cannot stand beside another corpus.
+        paper = (
+            self.paper.get(key) if key.experiment != "translation" or data in ("", "europarl-v9") else None
+        )
+        flagged = sum(bool(run["flags"]) for run in runs)
+        return Cell(key, values, middle, len(runs), finished, flagged, recipe, data, paper)
 
     def experiments(self) -> list[str]:
         return list(dict.fromkeys(planned[0] for planned in self._planned))
 
-    def settings(self, experiment: str) -> list[tuple[str, str]]:
-        """The experiment's models, each with its settings in order."""
-        found = {(model, setting) for name, model, setting, _ in self._planned if name == experiment}
-        return sorted(found, key=lambda pair: (pair[0], float(pair[1] or "inf")))
+    def models(self, experiment: str) -> list[str]:
+        """The paper's first, and numbers in names in their order."""
+
+        def place(model: str) -> tuple[bool, list[float | str]]:
+            parts = re.split(r"(\d+(?:\.\d+)?)", model)
+            return model not in ("lstm", "transformer"), [
+                float(p) if n % 2 else p for n, p in enumerate(parts)
+            ]
+
+        return sorted({model for name, model, _, _ in self._planned if name == experiment}, key=place)
+
+    def settings(self, experiment: str, *models: str) -> list[str]:
+        """Those of `models`, or else of all."""
+        found = {
+            at for name, model, at, _ in self._planned if name == experiment and model in (models or [model])
+        }
+        return sorted(found, key=lambda setting: float(setting or "inf"))
 
     def conditions(self, experiment: str) -> list[str]:
         found = {condition for name, _, _, condition in self._planned if name == experiment}
@@ -100,4 +117,4 @@ class Results:
         names = (
             name for run in self.runs if run["experiment"] == experiment for name in run["metrics"].split()
         )
-        return list(dict.fromkeys(names)) or ["bleu" if experiment == "translation" else "exact_match"]
+        return list(dict.fromkeys(names)) or [_USUAL.get(experiment, "exact_match")]

@@ -1,209 +1,137 @@
-"""Judges the paper's claims by one rule, from differences paired by seed."""
+"""Judges claims by one rule, from differences that are paired by seed within each setting."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from statistics import mean, stdev
+from statistics import fmean, variance
 from typing import NamedTuple
 
 import numpy as np
-from scipy.stats import t as student
+from scipy.special import stdtrit
 
+from eoslab.aggregate.claims import BLEU_MARGIN, Claim, claims
 from eoslab.aggregate.records import Record
 from eoslab.aggregate.results import Cell, Key, Results
 
-BLEU_MARGIN = 1.0
-FERTILITY_MARGIN = 0.02
 RULE = (
-    "Each claim is a difference between two conditions, paired by seed and averaged over the settings that "
-    "have the most seeds. It is reproduced if the 95% t interval over seeds lies above zero, not reproduced "
-    "if none of it does, and otherwise inconclusive. A claim of no difference needs the interval within "
-    f"±{BLEU_MARGIN:g} BLEU, and fails if all of it is outside. For BLEU, a paired bootstrap over sentences "
-    "must lead to the same verdict. One seed cannot settle a claim about training, so it is inconclusive."
+    "An effect is the difference between two conditions, paired by seed within each setting and then "
+    "averaged over the settings that have at least two seeds. Its 95% interval treats the settings as fixed "
+    "and their errors as independent, with Welch's degrees of freedom. A claim holds if the interval lies "
+    "above zero, fails if none of it does, and is otherwise inconclusive, as it always is with one seed. A "
+    f"claim of no difference needs the interval within ±{BLEU_MARGIN:g} BLEU, and fails if all of it is "
+    "outside. For BLEU, a paired bootstrap over sentences must lead to the same verdict. Only the paper's "
+    "recipe can reproduce the paper's claim, or fail to. Any other says 'holds here' or 'fails here'."
 )
 Interval = tuple[float, float]
 
 
-class Claim(NamedTuple):
-    """That `first` scores higher than `second` or, with a `margin`, about the same."""
-
-    text: str
-    experiment: str
-    model: str
-    metric: str
-    first: str = "no_eos"
-    second: str = "eos"
-    stop: str = ""
-    domain: str = "ood"
-    margin: float | None = None
-
-
-_SCAN = "-EOS+Oracle beats +EOS+Oracle on long SCAN commands, with the {} (Table 4)"
-_TRANSLATION = "In translation, EOS makes no consistent difference to the {} (Table 6)"
-CLAIMS = [
-    Claim(
-        "-EOS closes brackets better than +EOS on long Dyck strings (Table 2)",
-        "dyck",
-        "lstm",
-        "closing_accuracy",
-    ),
-    Claim(
-        "+EOS has the higher perplexity on long strings (Table 7)",
-        "dyck",
-        "lstm",
-        "perplexity",
-        "eos",
-        "no_eos",
-    ),
-    Claim(
-        "A probe finds the ends of long strings better in -EOS states (Table 3)",
-        "dyck",
-        "lstm",
-        "probe_accuracy",
-    ),
-    Claim(
-        "A random cutoff improves on -EOS (Table 8)",
-        "dyck",
-        "lstm",
-        "closing_accuracy",
-        "random_cutoff",
-        "no_eos",
-    ),
-    Claim(
-        "+EOS states track position more: length manifolds (Figure 3)",
-        "dyck",
-        "lstm",
-        "position_r2",
-        "eos",
-        "no_eos",
-        domain="id",
-    ),
-    Claim(_SCAN.format("LSTM"), "scan", "lstm", "exact_match", stop="oracle"),
-    Claim(_SCAN.format("Transformer"), "scan", "transformer", "exact_match", stop="oracle"),
-    Claim(
-        "-EOS states keep moving where +EOS states stall: length attractors (Figure 4)",
-        "scan",
-        "lstm",
-        "attractor_motion",
-        stop="oracle",
-    ),
-    Claim(_TRANSLATION.format("LSTM"), "translation", "lstm", "bleu", stop="oracle", margin=BLEU_MARGIN),
-    Claim(
-        _TRANSLATION.format("Transformer"),
-        "translation",
-        "transformer",
-        "bleu",
-        stop="oracle",
-        margin=BLEU_MARGIN,
-    ),
-]
-
-
-def interval(differences: Sequence[float]) -> Interval | None:
-    if len(differences) < 2:
+def interval(settings: Sequence[Sequence[float]]) -> Interval | None:
+    """For the mean over `settings` of the mean of each one's differences."""
+    if not settings or min(map(len, settings)) < 2:
         return None
-    half = student.ppf(0.975, len(differences) - 1) * stdev(differences) / len(differences) ** 0.5
-    return mean(differences) - half, mean(differences) + half
+    middle, errors = fmean(map(fmean, settings)), [variance(gaps) / len(gaps) for gaps in settings]
+    if not any(errors):
+        return middle, middle
+    freedom = sum(errors) ** 2 / sum(e**2 / (len(gaps) - 1) for e, gaps in zip(errors, settings, strict=True))
+    half = float(stdtrit(freedom, 0.975)) * sum(errors) ** 0.5 / len(settings)
+    return middle - half, middle + half
 
 
-def verdict(
-    differences: Sequence[float], margin: float | None = None, bootstrap: Interval | None = None
-) -> str:
-    def judged(low: float, high: float) -> str:
+def holds(
+    over_seeds: Interval | None, margin: float | None = None, bootstrap: Interval | None = None
+) -> bool | None:
+    """None if the evidence does not settle it."""
+
+    def judged(low: float, high: float) -> bool | None:
         if margin is None:
-            holds, fails = low > 0, high <= 0
-        else:
-            holds, fails = -margin < low and high < margin, low >= margin or high <= -margin
-        return "reproduced" if holds else "not reproduced" if fails else "inconclusive"
+            return True if low > 0 else False if high <= 0 else None
+        return (
+            True if -margin < low and high < margin else False if low >= margin or high <= -margin else None
+        )
 
-    over_seeds = interval(differences)
-    if over_seeds is None:
-        return "inconclusive" if differences else "not run"
     found = {judged(*bounds) for bounds in (over_seeds, bootstrap) if bounds}
-    return found.pop() if len(found) == 1 else "inconclusive"
+    return found.pop() if over_seeds and len(found) == 1 else None
+
+
+class Effect(NamedTuple):
+    """The two conditions at one setting."""
+
+    first: Cell
+    second: Cell
+
+    @property
+    def gaps(self) -> dict[int, float]:
+        return self.first.minus(self.second).values
+
+    @property
+    def size(self) -> float:
+        return fmean(self.gaps.values())
+
+    @property
+    def interval(self) -> Interval | None:
+        return interval([list(self.gaps.values())])
 
 
 @dataclass(frozen=True)
 class Finding:
     claim: Claim
-    pairs: list[tuple[Cell, Cell]]  # one for each setting
-    judged: list[str]  # the settings that have the most seeds
-    differences: list[float]  # one for each of those seeds
+    effects: list[Effect]
+    judged: list[Effect]  # those with several seeds, if any have
     bootstrap: Interval | None
 
     @property
-    def verdict(self) -> str:
-        return verdict(self.differences, self.claim.margin, self.bootstrap)
+    def effect(self) -> float | None:
+        return fmean(one.size for one in self.judged) if self.judged else None
 
     @property
     def interval(self) -> Interval | None:
-        return interval(self.differences)
+        return interval([list(one.gaps.values()) for one in self.judged])
 
     @property
-    def difference(self) -> float:
-        return mean(self.differences)
+    def cells(self) -> list[Cell]:
+        return [cell for one in self.judged for cell in one]
+
+    @property
+    def recipe(self) -> str:
+        return "/".join(sorted({cell.recipe for cell in self.cells}))
+
+    @property
+    def verdict(self) -> str:
+        if (found := holds(self.interval, self.claim.margin, self.bootstrap)) is None:
+            return "inconclusive" if self.effects else "not run"
+        if self.claim.papers and self.recipe == "paper":
+            return "reproduced" if found else "not reproduced"
+        return "holds here" if found else "fails here"
 
 
-def _bootstrap(claim: Claim, records: list[Record], settings: list[str], seeds: set[int]) -> Interval | None:
+def _bootstrap(effects: list[Effect], records: list[Record]) -> Interval | None:
     draws = {
-        (str(label["setting"]), label["condition"], label["seed"]): record["details"]["bootstrap"].get(
-            "oracle", []
-        )
+        (label["experiment"], label["model"], str(label["setting"]), label["condition"], label["seed"]): found
         for record in records
-        if ((label := record["label"])["experiment"], label["model"]) == (claim.experiment, claim.model)
+        if (label := record["label"]) and (found := record["details"].get("bootstrap", {}).get("oracle"))
     }
-    paired = [
-        (draws[at, claim.first, seed], draws[at, claim.second, seed]) for at in settings for seed in seeds
+    if not all((*cell.key[:4], seed) in draws for one in effects for cell in one for seed in one.gaps):
+        return None
+    gaps = [
+        np.mean([-np.diff([draws[*cell.key[:4], seed] for cell in one], axis=0) for seed in one.gaps], axis=0)
+        for one in effects
     ]
-    low, high = np.quantile(np.mean([np.subtract(*pair) for pair in paired], axis=0), [0.025, 0.975])
+    low, high = np.quantile(np.mean(gaps, axis=0), [0.025, 0.975])
     return float(low), float(high)
 
 
 def examine(claim: Claim, results: Results, records: list[Record]) -> Finding:
-    pairs = []
-    for model, setting in results.settings(claim.experiment):
-        key = Key(claim.experiment, model, setting, claim.first, claim.stop, claim.domain, claim.metric)
-        first, second = results.cell(key), results.cell(key._replace(condition=claim.second))
-        if model == claim.model and first.values.keys() & second.values.keys():
-            pairs.append((first, second))
-    gaps = [first.minus(second).values for first, second in pairs]
-    # A setting with fewer seeds than the others is shown, but not judged.
-    seeds = max((set(gap) for gap in gaps), key=len, default=set[int]())
-    judged = [(pair, gap) for pair, gap in zip(pairs, gaps, strict=True) if seeds <= gap.keys()]
-    differences = [mean(gap[seed] for _, gap in judged) for seed in sorted(seeds)]
-    settings = [pair[0].key.setting for pair, _ in judged]
-    bootstrap = _bootstrap(claim, records, settings, seeds) if claim.metric == "bleu" and seeds else None
-    return Finding(claim, pairs, settings, differences, bootstrap)
+    effects = []
+    for setting in results.settings(claim.experiment, claim.model):
+        key = Key(claim.experiment, claim.model, setting, claim.first, claim.stop, claim.domain, claim.metric)
+        effects.append(Effect(results.cell(key), results.cell(key._replace(condition=claim.second))))
+    effects = [one for one in effects if one.gaps]
+    judged = [one for one in effects if len(one.gaps) > 1] or effects
+    return Finding(
+        claim, effects, judged, _bootstrap(judged, records) if claim.metric == "bleu" and judged else None
+    )
 
 
 def findings(results: Results, records: list[Record]) -> list[Finding]:
-    """The paper's claims, then its main one asked of each other model and data set."""
-    claims = list(CLAIMS)
-    asked = {(claim.experiment, claim.model) for claim in CLAIMS}
-    for experiment in results.experiments():
-        for model in dict(results.settings(experiment)):
-            if (experiment, model) not in asked:
-                text = f"-EOS+Oracle beats +EOS+Oracle on {experiment}, with {model} (beyond the paper)"
-                claims.append(Claim(text, experiment, model, results.metrics(experiment)[0], stop="oracle"))
-    return [examine(claim, results, records) for claim in claims]
-
-
-class FertilityCheck(NamedTuple):
-    fertility: Cell
-    oracle: Cell
-    eos: Cell
-    near_oracle: bool
-    matches_eos: bool
-
-
-def fertility_checks(results: Results) -> list[FertilityCheck]:
-    """Whether, on SCAN, the median of -EOS with `fertility` is near its oracle and no lower than +EOS."""
-    checks = []
-    for model, setting in results.settings("scan"):
-        ours, oracle, eos = (
-            results.cell(Key("scan", model, setting, condition, stop, "ood", "exact_match"))
-            for condition, stop in (("no_eos", "fertility"), ("no_eos", "oracle"), ("eos", "eos"))
-        )
-        if ours.median is not None and oracle.median is not None and eos.median is not None:
-            near = ours.median >= oracle.median - FERTILITY_MARGIN
-            checks.append(FertilityCheck(ours, oracle, eos, near, ours.median >= eos.median))
-    return checks
+    """Only the published record lists the claims that it has no runs for."""
+    found = (examine(claim, results, records) for claim in claims(results))
+    return [finding for finding in found if finding.effects or (results.is_record and finding.claim.papers)]

@@ -6,29 +6,50 @@ from typing import Any
 
 import yaml
 
-from eoslab.config.load import merged, plugins_of
+from eoslab.config.load import TOO_DEEP, check_size, merged, plugins_of
 from eoslab.errors import EoslabError
 
+MAX_BYTES = 2**18
 
-def settings_from(words: list[str]) -> dict[str, Any]:
-    parser = argparse.ArgumentParser("eoslab")
+
+def _parsed(text: str | bytes) -> Any:
+    try:
+        value = yaml.safe_load(text)
+    except RecursionError:
+        raise EoslabError(TOO_DEEP) from None
+    except (yaml.YAMLError, ValueError) as error:
+        raise EoslabError(f"Cannot read the config: {error}") from None
+    check_size(value)
+    return value
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise EoslabError(f"Cannot read the config: {error}") from None
+    if len(content) > MAX_BYTES:
+        raise EoslabError(f"{path} is over {MAX_BYTES // 1024} KiB, the limit for a config.")
+    if not isinstance(values := _parsed(content) or {}, dict):
+        raise EoslabError(f"{path} should hold a mapping of settings.")
+    return values
+
+
+def settings_from(words: list[str], others: bool = False) -> dict[str, Any]:
+    """With `others`, `words` may hold any of Snakemake's other arguments."""
+    parser = argparse.ArgumentParser("eoslab", add_help=not others, allow_abbrev=not others)
     parser.add_argument("--configfile", "--configfiles", nargs="+", default=[], type=Path)
     parser.add_argument("--config", "-C", nargs="*", default=[], metavar="KEY=VALUE")
-    arguments = parser.parse_args(words)
+    arguments = parser.parse_known_args(words)[0] if others else parser.parse_args(words)
     settings: dict[str, Any] = {}
-    try:
-        for path in [*Path().glob("config.yaml"), *arguments.configfile]:
-            values = yaml.safe_load(path.read_bytes()) or {}
-            if not isinstance(values, dict):
-                raise EoslabError(f"{path} should hold a mapping of settings.")
-            settings = merged(settings, values)
-        for entry in arguments.config:
-            key, equals, value = entry.partition("=")
-            if not equals:
-                raise EoslabError(f"--config {entry}: give KEY=VALUE.")
-            settings = merged(settings, {key: yaml.safe_load(value)})
-    except (OSError, yaml.YAMLError) as error:
-        raise EoslabError(f"Cannot read the config: {error}") from None
+    for path in [*Path().glob("config.yaml"), *arguments.configfile]:
+        settings = merged(settings, read_settings(path))
+    for entry in arguments.config:
+        key, equals, value = entry.partition("=")
+        if not equals:
+            raise EoslabError(f"--config {entry}: give KEY=VALUE.")
+        settings = merged(settings, {key: _parsed(value)})
     return settings
 
 

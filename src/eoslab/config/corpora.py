@@ -10,7 +10,7 @@ from pydantic import create_model
 from eoslab import registry
 from eoslab.config.load import validated
 from eoslab.config.schema import Dataset, FromFiles, Seq2Seq, Translation
-from eoslab.data.reader.lines import is_blank
+from eoslab.data.reader.lines import PACKED, is_blank
 from eoslab.errors import EoslabError
 from eoslab.files import sha256
 from eoslab.specs import Corpus, Layout, Spec, Tokenizer
@@ -29,6 +29,7 @@ class Source(Spec):
     name: str
     origin: str | None = None
     files: tuple[str, ...] = ()
+    valid_files: tuple[str, ...] = ()
     test_files: tuple[str, ...] = ()
     pairs: int  # a guess, for forecasts
 
@@ -67,13 +68,17 @@ def _translation(settings: Translation) -> Source:
 def _dataset(settings: Dataset, key: str) -> Source:
     files, checksums = _located(settings.path or [], f"{key}.path")
     test_files, test_checksums = _located(settings.test or [], f"{key}.test")
-    source, target = (
-        Tokenizer(kind=settings.tokenizer, language=code) for code in settings.languages or (None,) * 2
+    valid_files, valid_checksums = _located(settings.valid or [], f"{key}.valid")
+    languages = settings.languages if settings.languages and settings.tokenizer == "moses" else (None, None)
+    source, target = (Tokenizer(kind=settings.tokenizer, language=code) for code in languages)
+    options = settings.task and validated(
+        options_of(settings.task), settings.task_options, key, "task_options"
     )
     corpus = Corpus(
         source=settings.task or "file",
-        options=_options(settings.task, settings.task_options, key) if settings.task else {},
+        options=options.settings() if options else {},
         checksums=checksums,
+        valid_checksums=valid_checksums,
         test_checksums=test_checksums,
         layout=_layout(settings),
         source_tokenizer=source,
@@ -86,25 +91,26 @@ def _dataset(settings: Dataset, key: str) -> Source:
         name=settings.name or settings.task or _name(settings, files),
         origin=settings.origin,
         files=files,
+        valid_files=valid_files,
         test_files=test_files,
-        pairs=_pairs(files) if files else _GENERATED,
+        pairs=_pairs(files) if files else corpus.options.get("size", _GENERATED),
     )
 
 
-def _options(task: str, given: dict[str, Any], key: str) -> dict[str, Any]:
-    """Those that differ from the defaults of the task's function, checked against its annotations."""
+def options_of(task: str) -> type[Spec]:
+    """The parameters of the task's function, as settings that its annotations check."""
     fields: dict[str, Any] = {}
     for one in list(inspect.signature(registry.tasks[task].define, eval_str=True).parameters.values())[1:]:
         default = ... if one.default is one.empty else one.default
         guessed = type(default) if isinstance(default, int | float | str) else Any
         fields[one.name] = guessed if one.annotation is one.empty else one.annotation, default
-    return validated(create_model(task, __base__=Spec, **fields), given, key, "task_options").settings()
+    return create_model(task, __base__=Spec, **fields)
 
 
 def _pairs(files: tuple[str, ...]) -> int:
     """At 200 bytes a pair, and a third of that once compressed."""
     return (
-        sum(Path(name).stat().st_size * (3 if name.lower().endswith(".gz") else 1) for name in files) // 200
+        sum(Path(name).stat().st_size * (3 if name.lower().endswith(PACKED) else 1) for name in files) // 200
     )
 
 

@@ -12,6 +12,8 @@ from eoslab.config.schema import BUILT_IN, SCALES, Config, PluginsOnly
 from eoslab.errors import EoslabError, choices
 
 Model = TypeVar("Model", bound=BaseModel)
+MAX_DEPTH, MAX_VALUES = 20, 100_000
+TOO_DEEP = f"The config is nested over {MAX_DEPTH} deep, the limit."
 
 
 def merged(base: Mapping[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -28,6 +30,19 @@ def packaged(name: str) -> dict[str, Any]:
     return yaml.safe_load((Path(__file__).parent / name).read_text())
 
 
+def check_size(settings: object) -> None:
+    """YAML's aliases can make a few lines stand for billions of values, or for themselves."""
+    level, count = [settings], 0
+    for _ in range(MAX_DEPTH + 1):
+        nested = (one for one in level if isinstance(one, Mapping | list | tuple))
+        inner = [one.values() if isinstance(one, Mapping) else one for one in nested]
+        if (count := count + sum(map(len, inner))) > MAX_VALUES:
+            raise EoslabError(f"The config has over {MAX_VALUES:,} values, the limit.")
+        if not (level := [value for values in inner for value in values]):
+            return
+    raise EoslabError(TOO_DEEP)
+
+
 def _with_nulls(value: Any) -> Any:
     """Snakemake's `--config` passes nested values as strings. Pydantic converts all of them but this one."""
     if isinstance(value, Mapping):
@@ -40,6 +55,7 @@ def plugins_of(settings: Mapping[str, Any]) -> list[str]:
 
 
 def load(settings: Mapping[str, Any]) -> Config:
+    check_size(settings)
     settings = dict(_with_nulls(settings))
     scale = settings.get("scale", "quick")
     if scale not in SCALES:
@@ -47,8 +63,11 @@ def load(settings: Mapping[str, Any]) -> Config:
     settings = settings | {"plugins": plugins_of(settings)}
     plugins.load(settings["plugins"])
     defaults = packaged(f"scales/{scale}.yaml")
-    each_dataset, datasets = defaults.pop("each_dataset"), settings.get("datasets")
+    each_dataset, datasets = defaults.pop("each_dataset"), settings.get("datasets", {})
     defaults["datasets"] = dict.fromkeys(datasets, each_dataset) if isinstance(datasets, Mapping) else {}
+    for name, own in defaults["datasets"].items():  # an official split is sampled only at the user's word
+        if isinstance(datasets[name], Mapping) and datasets[name].get("valid"):
+            defaults["datasets"][name] = own | {"test_size": None}
     if "seeds" in settings:  # the user's seeds outrank those that the scale gives an experiment
         for name in BUILT_IN:
             defaults[name].pop("seeds", None)
@@ -84,7 +103,7 @@ def _explained(model: type[BaseModel], fault: Any, place: tuple[str, ...]) -> st
     reason = fault["msg"].removeprefix("Value error, ").replace("Input should", "it should")
     if fault["type"] == "model_type":
         reason = "it should be a mapping of settings"
-    return f"{setting}: {reason}." if isinstance(value, dict) else f"{setting} = {value!r}: {reason}."
+    return f"{setting}: {reason}." if isinstance(value, dict) else f"{setting} = {value!r:.200}: {reason}."
 
 
 def _keys_at(model: Any, keys: list[str]) -> list[str]:

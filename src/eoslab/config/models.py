@@ -1,5 +1,6 @@
 """From a model's name and options to its spec."""
 
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -8,19 +9,24 @@ from eoslab.config.load import packaged, validated
 from eoslab.errors import EoslabError, choices
 from eoslab.specs import DyckModel, Model
 
+MAX_WEIGHTS = 2 * 10**10
+
 
 @cache
 def presets() -> dict[str, dict[str, Any]]:
     return packaged("presets.yaml")
 
 
-def seq2seq_model(name: str, options: dict[str, dict[str, Any]], cutoff: object, place: str) -> Model:
+def seq2seq_model(
+    name: str, options: dict[str, dict[str, Any]], cutoff: object, place: str, swept: Mapping[str, Any] = {}
+) -> Model:
     """`options` is the experiment's `model_options`, and `place` the experiment's key."""
     values = _values(name, options, place, ())
     by_cutoff = values.pop("by_cutoff", {})
     if not isinstance(by_cutoff, dict) or not all(isinstance(value, dict) for value in by_cutoff.values()):
         raise EoslabError(f"{place}.model_options.{name}.by_cutoff = {by_cutoff!r}: map cutoffs to settings.")
     values |= {str(key): value for key, value in by_cutoff.items()}.get(str(cutoff), {})
+    values |= swept
     kind, key = values.get("kind"), f"{place}.model_options.{name}"
     if kind is None:
         raise EoslabError(
@@ -29,7 +35,13 @@ def seq2seq_model(name: str, options: dict[str, dict[str, Any]], cutoff: object,
     if str(kind) not in registry.models:
         raise EoslabError(f"{key}.kind = {kind!r}: {choices(kind, list(registry.models))}")
     settings: Any = registry.models[kind].define
-    return validated(settings, values, place, "model_options", name)
+    for setting in swept.keys() - settings.model_fields.keys():
+        valid = choices(setting, sorted(settings.model_fields))
+        raise EoslabError(f"{place}.sweep has {setting!r}, which {name} lacks: {valid}")
+    model = validated(settings, values, place, *("sweep",) if swept else ("model_options", name))
+    if (weights := model.workload().weights) > MAX_WEIGHTS:
+        raise EoslabError(f"{key} has about {weights:,} weights. The limit is {MAX_WEIGHTS:,}.")
+    return model
 
 
 def _values(
@@ -57,6 +69,6 @@ def _values(
     return dict(presets()[name])
 
 
-def dyck_model(depth: int, options: dict[str, Any]) -> DyckModel:
+def dyck_model(depth: int, options: dict[str, Any], swept: Mapping[str, Any] = {}) -> DyckModel:
     paper = {"hidden": 5 * depth, "batch_size": round(2 ** (min(depth, 8) / 2 + 2)), "rate": 0.01}
-    return validated(DyckModel, paper | options, "dyck", "model")
+    return validated(DyckModel, {**paper, **options, **swept}, "dyck", "sweep" if swept else "model")

@@ -15,6 +15,11 @@ translation_lstm:
 translation_transformer:
   {<<: *scan_transformer, layers: 6, hidden: 512, feed_forward: 2048, batch_size: 4096, label_smoothing: 0.1}
 
+# The best plain Transformer on SCAN's length splits: that of Csordás, Irie and Schmidhuber (2021), at their recipe.
+relative_universal: &relative_universal
+  {kind: relative_transformer, universal: true, layers: 3, hidden: 128, heads: 8, feed_forward: 256, dropout: 0.1,
+   batch_size: 256, schedule: constant, rate: 0.001, clip: 5, steps: 50000}
+
 # The SCAN LSTM as the paper's text describes it, rather than its released configuration.
 scan_lstm_text: {<<: *scan_lstm, decoder_layers: 2, dropout: 0}
 
@@ -32,6 +37,11 @@ brief_transformer: {<<: *small_transformer, steps: 500}
 
 # A few minutes on SCAN, to converge in domain.
 long_transformer: {<<: *small_transformer, hidden: 64, feed_forward: 128, rate: 0.004, steps: 5000}
+clauses_lstm: {<<: *small_lstm, dropout: 0, rate: 0.008, steps: 4000}
+small_decoder: &small_decoder
+  {<<: *small_transformer, kind: decoder_only, layers: 3, hidden: 64, feed_forward: 128, rate: 0.004, steps: 5000}
+small_universal: {<<: *relative_universal, batch_size: 512, batch_unit: tokens, dropout: 0, hidden: 64, heads: 4,
+                  feed_forward: 128, schedule: one_cycle, rate: 0.003, beta2: 0.98, clip: 1, steps: 3000}
 
 # Reduced recipes for real text of some ten thousand pairs, of a few minutes.
 medium_attention_lstm:
@@ -48,3 +58,4 @@ primer: {<<: *small_lstm, encoder_layers: 4, decoder_layers: 4, reverse_source: 
 tiny_lstm: {<<: *small_lstm, hidden: 16, embedding: 8, teacher_forcing: 0.5, rate: 0.02, steps: 200}
 tiny_attention_lstm: {<<: *small_attention_lstm, hidden: 16, embedding: 8, steps: 10}
 tiny_transformer: {<<: *small_transformer, layers: 1, hidden: 16, heads: 2, feed_forward: 16, steps: 10}
+tiny_decoder: {<<: *small_decoder, layers: 2, hidden: 16, heads: 2, feed_forward: 16, steps: 10}

@@ -60,10 +60,12 @@ def recipe(experiment: str, run: DyckRun | Seq2SeqRun) -> str:
     matching = {name for name in presets() if _preset(name, split.cutoff) == model} - {
         "scan_lstm_text",
         "primer",
+        "relative_universal",
     }
     if not matching or run.condition not in ("eos", "no_eos"):
         return "custom"
     whole = (split.held_out_share, split.held_out_max, split.test_size) == (0.05, 1100, None)
+    whole = whole and split.length_of == "target"
     paper_corpus = (corpus.source, corpus.checksums, corpus.sample) in (
         ("scan", (), None),
         ("file", (EUROPARL_SHA256,), 500_000),

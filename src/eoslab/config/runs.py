@@ -1,8 +1,10 @@
 """Expands a config into the runs that it asks for."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import product
-from typing import Any
+from typing import Any, NotRequired, TypeVar
 
 from typing_extensions import TypedDict
 
@@ -12,7 +14,22 @@ from eoslab.config.models import dyck_model, seq2seq_model
 from eoslab.config.recipes import paper_dyck_data, recipe
 from eoslab.config.schema import BUILT_IN, Config, Experiment, Seq2Seq
 from eoslab.errors import EoslabError, choices
-from eoslab.specs import Analysis, Decoding, DyckData, DyckRun, Fertility, Scoring, Seq2SeqRun, Spec, Split
+from eoslab.specs import (
+    Analysis,
+    Decoding,
+    DyckData,
+    DyckRun,
+    Fertility,
+    Scoring,
+    Seq2SeqRun,
+    Spec,
+    Split,
+    Training,
+)
+
+MAX_RUNS, MAX_SYMBOLS = 100_000, 2 * 10**10
+Swept = dict[str, Any]
+M = TypeVar("M", bound=Training)
 
 
 class Label(TypedDict):
@@ -27,6 +44,7 @@ class Label(TypedDict):
     data: str
     origin: str | None
     metrics: list[str]
+    sweep: NotRequired[dict[str, Any]]  # the swept settings' values
 
 
 class Evaluation(Spec):
@@ -45,6 +63,7 @@ class Run(Spec):
     model: str
     spec: DyckRun | Seq2SeqRun
     evaluation: Evaluation | None = None
+    sweep: dict[str, Any] = {}
 
     @property
     def setting(self) -> int | float | None:
@@ -52,7 +71,7 @@ class Run(Spec):
 
     def label(self) -> Label:
         source = self.evaluation and self.evaluation.source
-        return Label(
+        label = Label(
             experiment=self.experiment,
             model=self.model,
             setting=self.setting,
@@ -63,56 +82,85 @@ class Run(Spec):
             origin=source.origin if source else None,
             metrics=list(self.evaluation.scoring.metrics) if self.evaluation else ["closing_accuracy"],
         )
+        return label | {"sweep": self.sweep} if self.sweep else label
 
 
 def expand(config: Config) -> list[Run]:
+    names = [name for name in [*BUILT_IN, *sorted(config.datasets)] if name in (config.experiments or [name])]
+    if (count := sum(_count(config, name) for name in names)) > MAX_RUNS:
+        raise EoslabError(f"The config asks for {count:,} runs. The limit is {MAX_RUNS:,}.")
     runs: list[Run] = []
-    for name in [*BUILT_IN, *sorted(config.datasets)]:
-        if config.experiments is None or name in config.experiments:
-            runs += _dyck_runs(config) if name == "dyck" else _seq2seq_runs(config, name)
+    for name in names:
+        runs += _dyck_runs(config) if name == "dyck" else _seq2seq_runs(config, name)
     return runs
+
+
+def _settings(config: Config, name: str) -> Any:
+    return getattr(config, name) if name in BUILT_IN else config.datasets[name]
+
+
+def _count(config: Config, name: str) -> int:
+    own = _settings(config, name)
+    axes = [own.depths] if name == "dyck" else [own.cutoffs or [None], own.models]
+    return math.prod(map(len, [*axes, own.seeds or config.seeds, own.conditions, *own.sweep.values()]))
 
 
 def _weight(settings: Experiment, condition: str) -> float:
     return settings.adversary_weight if registry.conditions[condition].adversary else 0.0
 
 
+def _variants(name: str, settings: Experiment, build: Callable[[Swept], M]) -> dict[str, tuple[M, Swept]]:
+    """The model at each point of the sweep, by a name such as `lstm hidden=32`, with its values there."""
+    keys, found = sorted(settings.sweep), dict[str, tuple[M, Swept]]()
+    for point in product(*(settings.sweep[key] for key in keys)):
+        model = build(dict(zip(keys, point, strict=True)))
+        values = {key: getattr(model, key) for key in keys}
+        found[" ".join([name, *(f"{key}={value}" for key, value in values.items())])] = model, values
+    return dict(sorted(found.items()))
+
+
 def _dyck_runs(config: Config) -> Iterator[Run]:
     settings = config.dyck
     changes = settings.model_dump(include=set(DyckData.model_fields), exclude_none=True)
-    for depth, seed, condition in product(
-        settings.depths, settings.seeds or config.seeds, settings.conditions
-    ):
-        model, weight = dyck_model(depth, settings.model), _weight(settings, condition)
-        if weight or config.device == "cuda" or model.optimizer != "adam":  # beyond the fused engine
-            model = model.model_copy(update={"engine": "torch"})
-        data = paper_dyck_data(depth, seed).model_copy(update=changes)
-        spec = DyckRun(data=data, model=model, condition=condition, adversary_weight=weight, seed=seed)
-        yield Run(experiment="dyck", model="lstm", spec=spec)
+    for depth in settings.depths:
+        variants = _variants("lstm", settings, partial(dyck_model, depth, settings.model))
+        for name, seed, condition in product(variants, settings.seeds or config.seeds, settings.conditions):
+            (model, swept), weight = variants[name], _weight(settings, condition)
+            if weight or config.device == "cuda" or model.optimizer != "adam":  # beyond the fused engine
+                model = model.model_copy(update={"engine": "torch"})
+            data = paper_dyck_data(depth, seed).model_copy(update=changes)
+            if data.symbols > MAX_SYMBOLS:
+                raise EoslabError(f"dyck asks for {data.symbols:,} brackets. The limit is {MAX_SYMBOLS:,}.")
+            spec = DyckRun(data=data, model=model, condition=condition, adversary_weight=weight, seed=seed)
+            yield Run(experiment="dyck", model=name, spec=spec, sweep=swept)
 
 
 def _seq2seq_runs(config: Config, name: str) -> Iterator[Run]:
-    settings: Seq2Seq = getattr(config, name) if name in BUILT_IN else config.datasets[name]
+    settings: Seq2Seq = _settings(config, name)
     key = name if name in BUILT_IN else f"datasets.{name}"
     source = corpora.source_of(settings, key)
     _check(settings, source, key)
-    sizes = settings.model_dump(include={"held_out_share", "held_out_max", "test_size"})
+    sizes = settings.model_dump(include={"held_out_share", "held_out_max", "test_size", "length_of"})
     conditions = sorted(settings.conditions, key=lambda condition: condition != "eos")
     evaluations = {condition: _evaluation(settings, source, key, condition) for condition in conditions}
     cutoffs: list[Any] = settings.cutoffs or [None]
-    for cutoff, model_name in product(cutoffs, settings.models):
-        model = seq2seq_model(model_name, settings.model_options, cutoff, key)
-        for seed, condition in product(settings.seeds or config.seeds, conditions):
-            weight = _weight(settings, condition)
+    for cutoff, base in product(cutoffs, settings.models):
+        variants = _variants(
+            base, settings, partial(seq2seq_model, base, settings.model_options, cutoff, key)
+        )
+        for variant, seed, condition in product(variants, settings.seeds or config.seeds, conditions):
+            (model, swept), weight = variants[variant], _weight(settings, condition)
             if model.takes_adversary or not weight:
+                model, corpus = model.settled(bool(weight), config.device), source.corpus
+                if own := model.tokenizer():
+                    corpus = corpus.model_copy(update={"source_tokenizer": own, "target_tokenizer": own})
+                data = Split(corpus=corpus, cutoff=cutoff, **sizes)
                 spec = Seq2SeqRun(
-                    data=Split(corpus=source.corpus, cutoff=cutoff, **sizes),
-                    model=model.settled(bool(weight), config.device),
-                    condition=condition,
-                    adversary_weight=weight,
-                    seed=seed,
+                    data=data, model=model, condition=condition, adversary_weight=weight, seed=seed
                 )
-                yield Run(experiment=name, model=model_name, spec=spec, evaluation=evaluations[condition])
+                yield Run(
+                    experiment=name, model=variant, spec=spec, evaluation=evaluations[condition], sweep=swept
+                )
 
 
 def _evaluation(settings: Seq2Seq, source: corpora.Source, key: str, condition: str) -> Evaluation:
@@ -152,8 +200,9 @@ def _check(settings: Seq2Seq, source: corpora.Source, key: str) -> None:
     models = [seq2seq_model(name, settings.model_options, None, key) for name in settings.models]
     for name in settings.conditions:
         if registry.conditions[name].adversary and not any(model.takes_adversary for model in models):
-            raise EoslabError(f"{key}.conditions has {name!r}, which needs a PyTorch model (kind: rnn).")
-    if lengths := not source.files and registry.tasks[source.corpus.source].lengths:
+            raise EoslabError(f"{key}.conditions has {name!r}, which the kind {models[0].kind} cannot take.")
+    own_lengths = source.files or settings.length_of == "source" or any(model.tokenizer() for model in models)
+    if lengths := not own_lengths and registry.tasks[source.corpus.source].lengths:
         for cutoff in settings.cutoffs or ():
             if isinstance(cutoff, int) and not lengths[0] <= cutoff < lengths[1]:
                 lack = "training" if cutoff < lengths[0] else "test"

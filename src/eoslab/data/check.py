@@ -9,6 +9,7 @@ import numpy as np
 
 from eoslab.data.reader.pairs import read_pairs
 from eoslab.data.tally import Tally
+from eoslab.progress import warn
 from eoslab.specs import Layout
 
 _SEPARATORS = str.maketrans("\t\r\n", "   ")
@@ -21,7 +22,12 @@ def describe(paths: list[Path], layout: Layout) -> dict[str, object]:
     for pair in read_pairs(paths, layout, tally):
         for counts, text in zip(lengths.values(), pair, strict=True):
             counts[len(text.split())] += 1
-    return tally.as_json() | {"lengths": {side: _summary(counts) for side, counts in lengths.items()}}
+    warn(*tally.warnings)
+    return tally.as_json() | {
+        "encoding": ", ".join(dict.fromkeys(tally.encodings)),
+        "warnings": tally.warnings,
+        "lengths": {side: _summary(counts) for side, counts in lengths.items()},
+    }
 
 
 def _summary(counts: Counter[int]) -> dict[str, float]:
@@ -35,5 +41,6 @@ def print_as_tsv(paths: list[Path], layout: Layout) -> None:
     tally = Tally()
     for pair in read_pairs(paths, layout, tally):
         sys.stdout.buffer.write("\t".join(text.translate(_SEPARATORS) for text in pair).encode() + b"\n")
+    warn(*tally.warnings)
     if tally.dropped:
         print(json.dumps(tally.as_json()), file=sys.stderr)

@@ -1,10 +1,10 @@
 """The files that prepared and split corpora are kept in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from eoslab.files import read_rows
+from eoslab.files import damaged, read_json, read_rows, sha256, write_rows
 
 
 class Example(NamedTuple):
@@ -18,7 +18,29 @@ class Example(NamedTuple):
     def length(self) -> int:
         return self.target.count(" ") + 1
 
+    def length_of(self, side: str) -> int:
+        return self.length if side == "target" else self.source.count(" ") + 1
+
+
+def store(summary: Path, part: str, examples: Iterable[Example]) -> str:
+    """Write one part beside the `summary` of its corpus or split. Returns the checksum for that to hold."""
+    write_rows(path := summary.with_name(f"{part}.jsonl"), examples)
+    return sha256(path)
+
 
 def stream(summary: Path, part: str) -> Iterator[Example]:
-    """The examples of one part, which lie beside the `summary` of their corpus or split."""
-    return (Example(*row) for row in read_rows(summary.with_name(f"{part}.jsonl")))
+    """The examples of one part, once it is known to be as it was written."""
+    path, facts = summary.with_name(f"{part}.jsonl"), read_json(summary)
+    if "checksums" in facts:
+        if path.exists() and sha256(path) != facts["checksums"][part]:
+            raise damaged(path, "its checksum does not match")
+    elif (found := sum(1 for _ in read_rows(path))) != (expected := _count(facts, part)):
+        raise damaged(path, f"it has {found} of its {expected} rows")
+    return (Example(*row) for row in read_rows(path))
+
+
+def _count(facts: dict[str, Any], part: str) -> int:
+    """Format 1 kept no checksums."""
+    if "parts" in facts:
+        return facts["parts"].get(part, facts["parts"].get("id", 0) * (part == "valid"))
+    return facts.get(part, {}).get("pairs", 0)

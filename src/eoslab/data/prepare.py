@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from eoslab import registry
-from eoslab.data.examples import Example
+from eoslab.data.examples import Example, store
 from eoslab.data.reader.pairs import clean, read_pairs
 from eoslab.data.tally import Tally
 from eoslab.data.tokenizers import drop_final_punctuation, tokenize
 from eoslab.errors import EoslabError
-from eoslab.files import sha256, write_json, write_rows
+from eoslab.files import sha256, write_json
+from eoslab.progress import warn
 from eoslab.specs import Corpus
 
 MAX_TOKENS = 2000
@@ -62,21 +63,33 @@ def _generated(corpus: Corpus, tally: Tally) -> Iterator[Pair]:
 
 
 def prepare(
-    output: Path, corpus: Corpus, files: Sequence[Path] = (), test_files: Sequence[Path] = ()
+    output: Path,
+    corpus: Corpus,
+    files: Sequence[Path] = (),
+    test_files: Sequence[Path] = (),
+    valid_files: Sequence[Path] = (),
 ) -> None:
-    """Write `pairs.jsonl` and `test.jsonl`, then their summary as `output`."""
-    for path, checksum in zip([*files, *test_files], corpus.checksums + corpus.test_checksums, strict=True):
+    """Write `pairs.jsonl`, `valid.jsonl` and `test.jsonl`, then their summary as `output`."""
+    expected = corpus.checksums + corpus.valid_checksums + corpus.test_checksums
+    for path, checksum in zip([*files, *valid_files, *test_files], expected, strict=True):
         if sha256(path) != checksum:
             raise EoslabError(f"{path} has changed since the run began. Run again to use it as it is now.")
-    summary = {}
-    for part, paths in (("pairs", files), ("test", test_files)):
+    summary, checksums, warnings = {}, {}, []
+    for part, paths in (("pairs", files), ("valid", valid_files), ("test", test_files)):
         tally = Tally()
         pairs: Iterable[Pair] = read_pairs(paths, corpus.layout, tally) if paths else ()
         if part == "pairs":
             pairs = pairs if paths else _generated(corpus, tally)
             pairs = sample(pairs, corpus.sample, tally) if corpus.sample else pairs
-        write_rows(output.with_name(f"{part}.jsonl"), _tokenized(pairs, corpus, tally))
+        checksums[part] = store(output, part, _tokenized(pairs, corpus, tally))
+        if valid_files and paths and tally.dropped["too_long"]:
+            raise EoslabError(
+                f"{paths[0]} has a pair of over {MAX_TOKENS} tokens, the limit. An official split is kept "
+                "exactly, so take that pair out yourself."
+            )
         if tally.lines:
             summary[part] = tally.as_json()
+        warnings += tally.warnings
     print(summary)
-    write_json(output, summary)
+    warn(*warnings)
+    write_json(output, summary | {"checksums": checksums, "warnings": warnings})

@@ -11,6 +11,8 @@ class Tally:
     lines: int = 0
     pairs: int = 0
     dropped: Counter[str] = field(default_factory=Counter)
+    encodings: list[str] = field(default_factory=list)  # of each file
+    warnings: list[str] = field(default_factory=list)
 
     def drop(self, reason: str, count: int = 1) -> None:
         """Take back pairs that were counted as kept."""

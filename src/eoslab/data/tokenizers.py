@@ -5,9 +5,14 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+from eoslab.data import hub
+from eoslab.data.examples import Example
+from eoslab.data.languages import bleu_tokenizer, sacre_bleu
+from eoslab.data.typography import glued, with_glue
 from eoslab.specs import Tokenizer
 
 _SPACE = "▁"
+_INTACT = 98  # BLEU
 
 
 @cache
@@ -18,14 +23,18 @@ def _moses(language: str | None) -> tuple[Any, Any]:
 
 
 def tokenize(spec: Tokenizer, text: str) -> list[str]:
+    if spec.hub:
+        return hub.tokenize(spec.hub, text)
     if spec.kind == "moses":
         return _moses(spec.language)[0].tokenize(text, escape=False)
     return list(_SPACE.join(text.split())) if spec.kind == "characters" else text.split()
 
 
 def detokenize(spec: Tokenizer, tokens: Sequence[str]) -> str:
+    if spec.hub:
+        return hub.detokenize(spec.hub, tokens)
     if spec.kind == "moses":
-        return _moses(spec.language)[1].detokenize(list(tokens), unescape=False)
+        return glued(_moses(spec.language)[1].detokenize(with_glue(tokens, spec.language), unescape=False))
     return "".join(tokens).replace(_SPACE, " ") if spec.kind == "characters" else " ".join(tokens)
 
 
@@ -34,7 +43,7 @@ def prefixes(spec: Tokenizer, tokens: Sequence[str], lengths: Sequence[int]) -> 
     text, ends = detokenize(spec, tokens), [0]
     for token in tokens:
         start = text.find(token.replace(_SPACE, " ") if spec.kind == "characters" else token, ends[-1])
-        if start < 0 or text[ends[-1] : start].strip():  # the detokeniser rewrote a token
+        if spec.hub or start < 0 or text[ends[-1] : start].strip():  # the detokeniser rewrote a token
             return [detokenize(spec, tokens[:length]) for length in lengths]
         ends.append(start + len(token))
     return [text[: ends[length]] for length in lengths]
@@ -47,3 +56,22 @@ def drop_final_punctuation(spec: Tokenizer, tokens: list[str], text: str) -> tup
     if text.endswith(tokens[-1]):
         return tokens[:-1], text.removesuffix(tokens[-1]).rstrip()
     return tokens[:-1], detokenize(spec, tokens[:-1])
+
+
+def round_trip_doubt(spec: Tokenizer, examples: Sequence[Example]) -> list[str]:
+    """A warning, if even perfect outputs would not come back as their references' text."""
+    texts, rebuilt = [e.reference for e in examples], [detokenize(spec, e.target.split()) for e in examples]
+    changed = [
+        (ours, text) for ours, text in zip(rebuilt, texts, strict=True) if ours.split() != text.split()
+    ]
+    if not changed:
+        return []
+    # Without a 4-gram BLEU is zero even for equal texts, so that is the yardstick.
+    bleu = sacre_bleu(bleu_tokenizer(spec.language, texts))
+    score, best = (bleu.corpus_score(side, [texts]).score for side in (rebuilt, texts))
+    if score >= best * _INTACT / 100:
+        return []
+    return [
+        f"Tokenised and put back together, the references score {score:.1f} BLEU against themselves, so no "
+        "model can score more. Check `tokenizer` and `languages`, or normalise the text's punctuation."
+    ]

@@ -1,5 +1,6 @@
 """Token ids. Models see only ids, so a word such as `</s>` in a corpus is just a word."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import chain
@@ -10,12 +11,13 @@ from eoslab.specs import Model
 
 UNK, PAD, BOS, EOS = range(4)
 SPECIALS = ("<unk>", "<blank>", "<s>", "</s>")
+UNKNOWN = "\ufdd0"  # what a decoded UNK is: a noncharacter, so one wrong word to any metric
 
 
 class Vocabulary:
     def __init__(self, words: Sequence[str]) -> None:
         self.words = list(words)
-        self._tokens = [*SPECIALS, *words]
+        self._tokens = [UNKNOWN, *SPECIALS[1:], *words]
         self._ids = {word: number for number, word in enumerate(words, len(SPECIALS))}
 
     @classmethod
@@ -32,6 +34,15 @@ class Vocabulary:
 
     def decode(self, ids: Iterable[int]) -> list[str]:
         return [self._tokens[number] for number in ids]
+
+
+def spelled(tokens: Iterable[str]) -> str:
+    """An output as it is saved. An unknown word is `<unk>`, so a word spelled like that gains a backslash."""
+    return re.sub(r"(?<!\S)(?=\\*<unk>(?!\S))", r"\\", " ".join(tokens)).replace(UNKNOWN, SPECIALS[UNK])
+
+
+def unspelled(text: str) -> str:
+    return re.sub(r"(?<!\S)(\\*)<unk>(?!\S)", lambda found: found[0][1:] if found[1] else UNKNOWN, text)
 
 
 def pad(sequences: Sequence[Sequence[int]]) -> np.ndarray:

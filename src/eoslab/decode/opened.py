@@ -12,6 +12,7 @@ from eoslab.config.arguments import plugins_here
 from eoslab.data.prepare import MAX_TOKENS
 from eoslab.data.reader.pairs import clean
 from eoslab.data.tokenizers import detokenize, tokenize
+from eoslab.data.vocabulary import SPECIALS, UNK, UNKNOWN
 from eoslab.decode.states import trace
 from eoslab.decode.stops import LONGEST, generate
 from eoslab.decode.trained import Trained
@@ -64,7 +65,8 @@ class OpenedRun:
             raise EoslabError("translate takes a list of texts, such as ['jump twice'].")
         sources = self._tokenized(texts)
         outputs = iter(self._decode(list(filter(None, sources)), stop, beam, length))
-        return [detokenize(self._corpus.target_tokenizer, next(outputs)) if one else "" for one in sources]
+        written = (detokenize(self._corpus.target_tokenizer, next(outputs)) if one else "" for one in sources)
+        return [text.replace(UNKNOWN, SPECIALS[UNK]) for text in written]
 
     def states(self, text: str, stop: str | None = None, length: int | None = None) -> np.ndarray:
         """The decoder's state (steps, units) as it writes each token of its greedy output for `text`."""
@@ -105,7 +107,7 @@ class OpenedRun:
             return []
         chosen = {"stops": (rule.name,), "beam": beam} | ({"length_penalty": 0.0} if beam == 1 else {})
         decoding = self._study()[0].model_copy(update=chosen)
-        return generate(self._trained, sources, decoding, [length or 0] * len(sources), fitted)[rule.name]
+        return generate(self._trained, sources, decoding, [length or 0] * len(sources), fitted)[0][rule.name]
 
     def _study(self) -> tuple[Decoding, str]:
         """How the study decodes this run now, and the name of its greedy outputs."""

@@ -16,9 +16,9 @@ from eoslab.specs import Decoding
 LONGEST = 4096  # OpenNMT's sinusoids end at 5,000
 
 
-def _limits(trained: Trained, sources: list[list[str]], decoding: Decoding) -> list[int]:
+def limits(trained: Trained, sources: list[list[str]], decoding: Decoding) -> list[int]:
     """Where an output that nothing has ended is cut. No reference has a say in it."""
-    generous = (max(2 * trained.length_ratio * len(source), trained.longest) + 10 for source in sources)
+    generous = (4 * max(trained.length_ratio * len(source), trained.longest) + 10 for source in sources)
     return [min(decoding.max_length or int(limit), LONGEST) for limit in generous]
 
 
@@ -35,8 +35,8 @@ def generate(
     decoding: Decoding,
     gold_lengths: Sequence[int] | None = None,
     fitted: Mapping[str, tuple[Arrays, Any]] = {},
-) -> dict[str, list[list[str]]]:
-    """The output tokens for each source under each of `decoding.stops`."""
+) -> tuple[dict[str, list[list[str]]], list[str]]:
+    """The output tokens for each source under each of `decoding.stops`, and the rules that `limits` binds."""
     run = partial(
         search,
         trained.model,
@@ -51,7 +51,7 @@ def generate(
         told = gold_lengths if rule.oracle else None
         ending = rule.define(Prompts(sources, trained.length_ratio, trained.longest, told, fitted.get(name)))
         if isinstance(ending, Until):
-            outputs[name] = run(_limits(trained, sources, decoding), allow_eos=ending.eos, ends=ending.state)
+            outputs[name] = run(limits(trained, sources, decoding), allow_eos=ending.eos, ends=ending.state)
         else:
             fixed[name] = _whole(rule, ending, len(sources))
     if decoding.beam > 1:
@@ -60,4 +60,5 @@ def generate(
         longest = run(np.max(list(fixed.values()), axis=0).tolist())
         for name, lengths in fixed.items():
             outputs[name] = [ids[:length] for ids, length in zip(longest, lengths, strict=True)]
-    return {name: [trained.target.decode(ids) for ids in outputs[name]] for name in decoding.stops}
+    decoded = {name: [trained.target.decode(ids) for ids in outputs[name]] for name in decoding.stops}
+    return decoded, [name for name in decoding.stops if name not in fixed]

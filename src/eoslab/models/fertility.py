@@ -1,15 +1,27 @@
-"""Length models: each source token gets a non-negative count from its context, and the counts add up."""
+"""Length models: each source token gets a count from its context, and the counts add up."""
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import logsigmoid, softplus
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from eoslab.data.vocabulary import PAD, Vocabulary, pad
 from eoslab.files import Arrays
 from eoslab.models.torch_learner import load_arrays
 
 _CHUNK = 2048
+
+
+class LinearCounts(nn.Module):
+    """A count is the word's own, whatever its context."""
+
+    def __init__(self, size: int, window: int) -> None:
+        super().__init__()
+        self.table = nn.Embedding(size, 1)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        return self.table(tokens)[..., 0]
 
 
 class WindowCounts(nn.Module):
@@ -55,7 +67,67 @@ class ProductCounts(nn.Module):
         return (following(factors) * passing.cumsum(-1).exp()).sum(-1)
 
 
-COUNTS = {"window": WindowCounts, "product": ProductCounts}
+class RecurrentCounts(nn.Module):
+    """A count is read from a small bidirectional LSTM."""
+
+    def __init__(self, size: int, window: int) -> None:
+        super().__init__()
+        self.embedding, self.count = nn.Embedding(size, 16, padding_idx=PAD), nn.Linear(64, 1)
+        self.context = nn.LSTM(16, 32, batch_first=True, bidirectional=True)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        packed = pack_padded_sequence(
+            self.embedding(tokens), (tokens != PAD).sum(1), True, enforce_sorted=False
+        )
+        return softplus(self.count(pad_packed_sequence(self.context(packed)[0], True)[0])[..., 0])
+
+
+class StackCounts(nn.Module):
+    """A count is the token's own, times the multiplier on top of a stack that the tokens before it set.
+
+    Each word learns its count, a factor for the top, whether it pushes and by what factor, and whether it
+    pops. The stack is a mixture of those moves, as in Joulin and Mikolov (2015), and has ones at its bottom.
+    """
+
+    DEPTH = 12
+    backwards = False
+    sharpness = 24.0
+
+    def __init__(self, size: int, window: int) -> None:
+        super().__init__()
+        self.table, self.shared = nn.Embedding(size, 5), nn.Parameter(torch.zeros(5))
+        nn.init.normal_(self.table.weight, std=0.02)
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        tokens = tokens.flip(1) if self.backwards else tokens
+        count, factor, pushed, push, pop = (
+            (self.table(tokens) + self.shared) * (tokens != PAD)[..., None]
+        ).unbind(-1)
+        push, pop = (torch.sigmoid(self.sharpness * (gate - 0.5)) * (tokens != PAD) for gate in (push, pop))
+        stack, tops = torch.ones(len(tokens), self.DEPTH), []
+        for f, g, p, q in zip(
+            *(part.T[..., None] for part in (1 + factor, 1 + pushed, push, pop)), strict=True
+        ):
+            top, rest = stack[:, :1], stack[:, 1:]
+            tops.append(top)
+            kept = torch.cat([f * top, rest.lerp(torch.cat([g * top, rest[:, :-1]], 1), p)], 1)
+            stack = kept.lerp(nn.functional.pad(rest, (0, 1), value=1), q).clamp(-1e4, 1e4)
+        counts = (1 + count) * torch.cat(tops, 1)
+        return counts.flip(1) if self.backwards else counts
+
+
+class BackwardStackCounts(StackCounts):
+    backwards = True
+
+
+COUNTS: dict[str, type[nn.Module]] = {
+    "linear": LinearCounts,
+    "window": WindowCounts,
+    "product": ProductCounts,
+    "recurrent": RecurrentCounts,
+    "stack": StackCounts,
+    "backward_stack": BackwardStackCounts,
+}
 
 
 def total_counts(network: nn.Module, tokens: Tensor) -> Tensor:

@@ -30,7 +30,7 @@ class Sequences(NamedTuple):
 
     @classmethod
     def of(cls, padded: Sequence[np.ndarray], real: Sequence[np.ndarray]) -> "Sequences":
-        """The `real` tokens of each batch, which come first in each row."""
+        """The `real` tokens of each batch, row by row."""
         lengths = np.concatenate([mask.sum(axis=1) for mask in real])
         starts = np.concatenate([[0], lengths.cumsum()])
         tokens = np.concatenate([batch[mask] for batch, mask in zip(padded, real, strict=True)])
@@ -94,6 +94,13 @@ class Blocks:
             return d
 
         return x, backward
+
+    def keep(self, x: np.ndarray, chosen: np.ndarray) -> Result:
+        def backward(d: np.ndarray) -> np.ndarray:
+            (dx := aligned_zeros(*x.shape))[chosen] = d
+            return dx
+
+        return x[chosen], backward
 
     def project(self, name: str, x: np.ndarray, biased: bool = True) -> Result:
         """Unless it is `biased`, its bias is left to `residual`."""

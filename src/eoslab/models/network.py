@@ -1,5 +1,7 @@
 """Trains and decodes any PyTorch module that a `Model`'s `network` gives."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -14,22 +16,26 @@ from eoslab.models.torch_learner import TorchLearner, load_arrays
 from eoslab.specs import Model, Seq2SeqRun
 
 
-class Learner(TorchLearner[Pairs]):
-    def __init__(self, run: Seq2SeqRun, sizes: tuple[int, int], longest: int, device: str = "cpu") -> None:
-        torch.manual_seed(run.seed)
-        network, weight = run.model.network(*sizes), run.adversary_weight
-        _check(run.model, network, sizes)
-        self.adversary = PositionAdversary(run.model.hidden, longest, weight) if weight else None
-        super().__init__(run.model, network, run.seed, device, self.adversary)
+class NetworkLearner(TorchLearner[Pairs]):
+    adversary: PositionAdversary | None = None
 
     def objective(self, batch: Pairs) -> tuple[Tensor, float, int]:
         prefix = np.insert(batch.targets[:, :-1], 0, BOS, axis=1)
         sources, targets, read = (torch.tensor(ids, device=self.device) for ids in (*batch, prefix))
         logits, states = self.model(sources, read)
-        loss = cross_entropy(logits.flatten(0, 1), targets.flatten(), ignore_index=PAD, reduction="sum")
-        real = targets != PAD
+        real, smoothing = targets != PAD, getattr(self.training, "label_smoothing", 0.0)
+        loss = cross_entropy(logits[real], targets[real], reduction="sum", label_smoothing=smoothing)
         total = loss + self.adversary(states, real) if self.adversary else loss
         return total, loss.item(), int(real.sum())
+
+
+class Learner(NetworkLearner):
+    def __init__(self, run: Seq2SeqRun, sizes: tuple[int, int], longest: int, device: str = "cpu") -> None:
+        torch.manual_seed(run.seed)
+        network, weight = run.model.network(*sizes), run.adversary_weight
+        _check(run.model, network, sizes)
+        self.adversary = PositionAdversary(run.model.hidden, longest, weight) if weight else None
+        super().__init__(run.model, network.train(), run.seed, device, self.adversary)
 
 
 @torch.no_grad()
@@ -43,13 +49,17 @@ def _check(spec: Model, network: torch.nn.Module, sizes: tuple[int, int]) -> Non
         raise part.fault("has a network whose logits depend on later tokens of the prefix. Mask them")
 
 
+def loaded(spec: Model, sizes: tuple[int, int], weights: Arrays, device: str) -> Any:
+    network = spec.network(*sizes)
+    load_arrays(network, weights)
+    return network.to(device).eval()
+
+
 class Generator:
     """It reads the whole prefix again at each step, so that the network needs no cache."""
 
     def __init__(self, spec: Model, sizes: tuple[int, int], weights: Arrays, device: str) -> None:
-        network = spec.network(*sizes)
-        load_arrays(network, weights)
-        self.network, self.device = network.to(device).eval(), device
+        self.network, self.device = loaded(spec, sizes, weights, device), device
 
     def start(self, sources: np.ndarray) -> None:
         self._sources = torch.tensor(sources, device=self.device)

@@ -19,7 +19,7 @@ _MOMENTS = {"mean": "exp_avg", "square": "exp_avg_sq"}
 
 
 def _turned(name: str, array: np.ndarray) -> np.ndarray:
-    return array.T if name.endswith("feed.out.weight") else array
+    return array.T if "feed" in name and name.endswith("out.weight") else array
 
 
 class TorchTwin(FusedLearner[Pairs]):

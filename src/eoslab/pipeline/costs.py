@@ -11,8 +11,10 @@ from eoslab.pipeline.folders import (
     LengthSplit,
     PreparedCorpus,
     Result,
+    RunFolder,
     Seq2SeqRunFolder,
 )
+from eoslab.pipeline.study import needs
 from eoslab.specs import Decoding, DyckData, DyckRun, FertilityRun, Model, Seq2SeqRun, Spec, Split
 
 _EPOCHS = 12  # what the plateau schedule usually takes
@@ -38,9 +40,7 @@ class Shape(NamedTuple):
 
 
 def dyck_data(data: DyckData) -> Cost:
-    size = (
-        (data.train_size + data.test_size) * data.train_lengths[1] + data.test_size * data.test_lengths[1]
-    ) / 1e6
+    size = data.symbols / 1e6
     return Cost(seconds=1 + 0.03 * size, memory_mb=int(500 + 3.5 * size), disk_mb=size)
 
 
@@ -136,6 +136,12 @@ def of(made: Folder[Spec] | Result) -> Cost:
     return Cost(
         seconds=4 + 0.003 * folder.spec.model.steps * (2 * folder.spec.model.restarts + 1), memory_mb=2000
     )
+
+
+def of_runs(runs: list[RunFolder]) -> dict[str, Cost]:
+    """Of every job behind `runs`, by the file that marks it as done."""
+    jobs = {made.marker: of(made) for run in runs for made in needs(run)}
+    return jobs | {result.path: of(result) for run in runs for result in run.results}
 
 
 def _of_run(folder: Seq2SeqRunFolder, made: Folder[Spec] | Result) -> Cost:

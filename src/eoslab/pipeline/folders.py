@@ -73,7 +73,7 @@ class PreparedCorpus(Folder[Corpus]):
 
     @property
     def files(self) -> list[str]:
-        return [f"{self.path}/{name}" for name in ("corpus.json", "pairs.jsonl", "test.jsonl")]
+        return [f"{self.path}/{name}" for name in ("corpus.json", "pairs.jsonl", "valid.jsonl", "test.jsonl")]
 
 
 @dataclass(frozen=True)

@@ -6,22 +6,36 @@ import os
 import shlex
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from eoslab import devices, revisions
+from eoslab.errors import EoslabError
 from eoslab.files import read_json, write_json
 from eoslab.pipeline import costs, preemption, upgrade
 from eoslab.pipeline.folders import Folder, Result, Seq2SeqRunFolder, TrainedFolder
 from eoslab.pipeline.study import Study
 from eoslab.pipeline.summaries import Summary
+from eoslab.progress import FORECAST, WATCHED
 from eoslab.specs import Spec, digest
 
 _LONGEST_MINUTES = 24 * 60  # a longer job is retried from its checkpoint
 _GPU_SPEEDUP = 30  # a cautious guess, for time limits only
 _FROZEN = "EOSLAB_FROZEN_STUDY"
+
+
+@contextmanager
+def plainly() -> Iterator[None]:
+    """Has Snakemake show a user's fault as its own, without a traceback."""
+    try:
+        yield
+    except EoslabError as error:
+        from snakemake.exceptions import WorkflowError
+
+        raise WorkflowError(str(error)) from None
 
 
 def is_queued_job(workflow: Any) -> bool:
@@ -102,6 +116,8 @@ class Launch:
             words += ["--device", "cuda" if self.gpu(wildcards) else "cpu"]
         if isinstance(made, TrainedFolder) and made.path in self._forced:
             words += ["--again"]
+        if isinstance(made, Seq2SeqRunFolder) and (limit := made.evaluation.decodings[0].max_length):
+            words += ["--max-length", str(limit)]
         if expected := revisions.plugged_in(made.uses):
             origins = (use.part.origin for use in made.uses if use.part and use.part.origin)
             words += ["--plugins", *sorted({origin.entry or str(origin.file) for origin in origins})]
@@ -128,7 +144,16 @@ class Launch:
             or any(Path(path).resolve() in files for path in folder.files)
         }
 
+    def _tell_forecast(self) -> None:
+        jobs = list(self._workflow.dag.needrun_jobs())
+        wanted, every = {str(path) for job in jobs for path in job.output}, costs.of_runs(self.study.runs)
+        seconds = {path: cost.seconds for path, cost in every.items() if path in wanted}
+        cores = len(jobs) if self._on_cluster else min(self._workflow.cores, devices.cores())
+        print(FORECAST + json.dumps([len(jobs), cores, seconds]), file=sys.stderr)
+
     def start(self) -> None:
+        if WATCHED in os.environ:
+            self._tell_forecast()
         if not self._on_cluster:
             return
         for folder in self.study.runs:
@@ -140,12 +165,15 @@ class Launch:
         preemption.watch()
 
     def finish(self) -> None:
+        """`eoslab run` ends with the short summary, and plain Snakemake with the tables."""
+        shown = "tables/summary.txt" if WATCHED in os.environ else "tables/README.md"
         for summary in self.summaries.values():
-            tables, report = Path(summary.folder, "tables/README.md"), Path(summary.folder, "report.html")
-            if tables.exists() and tables.stat().st_mtime >= self._started:
+            tables, report = Path(summary.folder, shown), Path(summary.folder, "report.html")
+            fresh = [path.exists() and path.stat().st_mtime >= self._started for path in (tables, report)]
+            if any(fresh) and tables.exists():
                 print(tables.read_text(encoding="utf-8"))
                 print(f"Tables (Markdown, CSV, LaTeX): {tables.parent}/")
                 print(f"Every number: {summary.folder}/metrics.csv")
-            if report.exists() and report.stat().st_mtime >= self._started:
+            if fresh[1]:
                 print(f"Report with figures: {report}")
         print(upgrade.notice(self.study))

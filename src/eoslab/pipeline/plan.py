@@ -7,7 +7,7 @@ from tabulate import tabulate
 
 from eoslab.pipeline import costs, upgrade
 from eoslab.pipeline.folders import is_scored
-from eoslab.pipeline.study import Study, needs
+from eoslab.pipeline.study import Study
 
 
 def plan(study: Study) -> str:
@@ -19,8 +19,7 @@ def plan(study: Study) -> str:
         )
     rows, seen, totals = [], set[str](), [0.0] * 5
     for (experiment, model), runs in groups.items():
-        jobs = {made.marker: costs.of(made) for run in runs for made in needs(run)}
-        jobs |= {result.path: costs.of(result) for run in runs for result in run.results}
+        jobs = costs.of_runs(runs)
         every = [cost for path, cost in jobs.items() if path not in seen]
         to_do = [cost for path, cost in jobs.items() if path not in seen and not Path(path).exists()]
         seen |= jobs.keys()

@@ -74,7 +74,7 @@ def _shown(study: Study) -> dict[str, object]:
     """The settings of the experiments that ran. A report may be shared, so it names no path."""
     config, ran = study.config, {folder.run.experiment for folder in study.runs}
     every = {"dyck": config.dyck, "scan": config.scan, "translation": config.translation} | config.datasets
-    hidden = {"corpus", "path", "test"}
+    hidden = {"corpus", "path", "valid", "test"}
     return {"scale": config.scale, "seeds": config.seeds} | {
         name: settings.model_dump(mode="json", exclude=hidden, exclude_none=True)
         for name, settings in every.items()

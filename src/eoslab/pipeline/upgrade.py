@@ -2,16 +2,23 @@
 
 import shlex
 import shutil
+from contextlib import redirect_stdout
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from eoslab import revisions
+from eoslab.config.corpora import EUROPARL_SHA256
+from eoslab.data.prepare import prepare
+from eoslab.errors import EoslabError
 from eoslab.files import read_json, write_text
 from eoslab.pipeline.folders import Folder, PreparedCorpus, TrainedFolder
 from eoslab.pipeline.study import Study
+from eoslab.progress import warn
 from eoslab.specs import Spec, digest
 from eoslab.train.record import CHECKPOINT, RECORD, SPEC, WEIGHTS
 
+_MISREAD = ".misread"
 _KEPT = ".kept"  # holds the hash of code that the user has accepted for a run
 
 _TRAINING = "batch_size batch_unit optimizer rate beta2 epsilon clip schedule steps warmup patience min_rate"
@@ -55,6 +62,38 @@ def _best(candidates: list[Path], folder: Folder[Spec]) -> Path | None:
     return max((p for p in candidates if any((p / name).exists() for name in worth)), key=rank, default=None)
 
 
+def _earlier(folder: Folder[Spec]) -> Path | None:
+    return _best(list(Path().glob(f"{folder.prefix}-{digest(_as_format_1(folder.spec))}.??????")), folder)
+
+
+def _misread(folder: Any) -> bool:
+    """Whether the folder rests on a file that format 1 read wrongly, and so has to be made again."""
+    while hasattr(folder, "data"):
+        folder = folder.data
+    corpus = getattr(folder, "corpus", folder)
+    if not isinstance(corpus, PreparedCorpus) or not corpus.source.files or not (old := _earlier(corpus)):
+        return False
+    if not (old / _MISREAD).exists() and not _reads_the_same(corpus, old):
+        (old / _MISREAD).touch()
+        warn(f"An earlier release misread {corpus.source.files[0]}, so what rests on it is made again.")
+    return (old / _MISREAD).exists()
+
+
+def _reads_the_same(corpus: PreparedCorpus, old: Path) -> bool:
+    """A part that has lost rows says nothing of the reader. Whatever reads that part reports it."""
+    if corpus.spec.checksums == (EUROPARL_SHA256,):
+        return True
+    files, test_files = ([*map(Path, names)] for names in (corpus.source.files, corpus.source.test_files))
+    with TemporaryDirectory(dir=old.parent) as scratch, redirect_stdout(None):
+        try:
+            prepare(summary := Path(scratch, "corpus.json"), corpus.spec, files, test_files)
+        except EoslabError:
+            return False
+        counted = read_json(old / summary.name).items() <= read_json(summary).items()
+        parts = old.glob("*.jsonl")
+        return counted and all(Path(scratch, p.name).read_bytes().startswith(p.read_bytes()) for p in parts)
+
+
 def adopt(study: Study) -> int:
     """Give format 1's folders, finished or not, their present names. Returns how many."""
     count = 0
@@ -62,8 +101,7 @@ def adopt(study: Study) -> int:
         wanted = Path(folder.path)
         if wanted.exists() or revisions.raised(folder.uses) or revisions.plugged_in(folder.uses):
             continue
-        earlier = Path().glob(f"{folder.prefix}-{digest(_as_format_1(folder.spec))}.??????")
-        if source := _best(list(earlier), folder):
+        if (source := _earlier(folder)) and not _misread(folder):
             if isinstance(folder, TrainedFolder):
                 write_text(source / SPEC, f"{folder.spec.text()}\n")
                 if (source / ".run.json").exists() and not (source / RECORD).exists():  # its spare copy

@@ -1,37 +1,62 @@
-"""A cell as words."""
+"""Cells as words."""
+
+from collections.abc import Iterable
 
 from eoslab.aggregate.results import Cell
+from eoslab.report import names
+
+FLAG = "†"
 
 
 def number(value: float) -> str:
-    return f"{round(value, 2) + 0.0:.2f}"  # adding zero turns -0.0 into 0.0
+    digits = 2 if abs(value) < 1000 else 0
+    return f"{round(value, digits) + 0.0:.{digits}f}"  # adding zero turns -0.0 into 0.0
 
 
 def headline(cell: Cell) -> str:
     if cell.median is not None:
         return number(cell.median)
-    return "not run" if not cell.expected else "n/a" if cell.finished == cell.expected else "missing"
+    return "missing" if cell.finished < cell.expected else "–"
 
 
 def spread(cell: Cell) -> str:
-    if not cell.values:
-        return ""
+    """Half of the distance between the lowest seed and the highest."""
     values = cell.values.values()
-    seeds = f"n={len(values)}" + (f"/{cell.expected}" if cell.finished < cell.expected else "")
-    return f"[{number(min(values))}, {number(max(values))}] {seeds}" if len(values) > 1 else seeds
+    return f"±{number((max(values) - min(values)) / 2).removeprefix('0')}" if len(values) > 1 else ""
 
 
-def in_paper(cell: Cell) -> str:
-    return "" if cell.paper is None else f"paper {number(cell.paper)}"
+def marks(cell: Cell) -> str:
+    lacking = f" n={cell.finished}/{cell.expected}" if cell.values and cell.finished < cell.expected else ""
+    return FLAG * bool(cell.values and cell.flagged) + lacking
 
 
-def row_basis(cells: list[Cell]) -> str:
-    return next((cell.basis for cell in cells if cell.basis), "")
+def recipe(cell: Cell) -> str:
+    """What a reader must know before citing the number."""
+    data = {"synthetic": "synthetic data", "dyck": "", "scan": ""}.get(cell.data, cell.data)
+    return ", ".join(filter(None, [f"{cell.recipe} recipe".replace("paper", "paper's"), data]))
 
 
-def text(cell: Cell, row: list[Cell]) -> str:
-    """The cell's recipe is named only where it is not the row's."""
-    own = f"({cell.basis})" if cell.basis not in ("", row_basis(row)) else ""
-    return "; ".join(
-        filter(None, [" ".join(filter(None, [headline(cell), spread(cell), own])), in_paper(cell)])
-    )
+def seeds(cells: Iterable[Cell]) -> str:
+    """Such as `5 seeds`, or `5 seeds (1 at m=8)`."""
+    counts: dict[str, set[int]] = {}
+    for cell in cells:
+        counts.setdefault(names.setting(cell.key.experiment, cell.key.setting), set()).add(cell.finished)
+    most = max(map(max, counts.values()))
+    fewer = [f"{' or '.join(map(str, sorted(own)))} at {at}" for at, own in counts.items() if own != {most}]
+    if len(fewer) > 3:
+        return f"{min(map(min, counts.values()))} to {most} seeds"
+    return names.counted(most, "seed") + (f" ({', '.join(fewer)})" if fewer else "")
+
+
+def basis(cells: Iterable[Cell]) -> str:
+    """The recipe and the seeds, once for all the models that share them."""
+    groups: dict[tuple[str, str, str], list[Cell]] = {}
+    for cell in filter(lambda cell: cell.values, cells):
+        groups.setdefault((cell.key.experiment, cell.key.model, recipe(cell)), []).append(cell)
+    several, sharing = len({key[0] for key in groups}) > 1, dict[str, list[str]]()
+    for (experiment, model, made), own in groups.items():
+        name = f"{names.experiment(experiment)} " * several + names.model(model)
+        sharing.setdefault(f"{made}, {seeds(own)}", []).append(name)
+    if len(sharing) == 1:
+        return f"{(text := next(iter(sharing)))[0].upper()}{text[1:]}."
+    return " ".join(f"{', '.join(models)}: {text}." for text, models in sharing.items())

@@ -1,18 +1,26 @@
 """The report: one HTML file that needs nothing else."""
 
 import base64
-from collections import Counter, defaultdict
+from collections import defaultdict
 from pathlib import Path
+from typing import Any
 
 import jinja2
 import yaml
 
-from eoslab.aggregate import verdicts
+from eoslab.aggregate import flags, verdicts
 from eoslab.aggregate.contents import Contents
-from eoslab.aggregate.records import Record, read_records
+from eoslab.aggregate.records import Record, read_records, warnings_of
 from eoslab.aggregate.results import Results
 from eoslab.files import read_json, write_text
-from eoslab.report import cells, names, tables
+from eoslab.report import cells, names
+from eoslab.report.colours import colour_of
+from eoslab.report.further_tables import further_tables
+from eoslab.report.summary import meaning
+from eoslab.report.tables import main_tables
+from eoslab.score.errors import first_difference
+
+_EXAMPLES = 3  # of each experiment and model
 
 
 def _provenance(records: list[Record]) -> dict[str, str]:
@@ -33,36 +41,77 @@ def _provenance(records: list[Record]) -> dict[str, str]:
     return {name: ", ".join(sorted(values)) for name, values in facts.items()} | {"Cost": cost}
 
 
+def _explorer(results: Results) -> dict[str, Any]:
+    """What the page's script plots: by experiment, model, setting and metric, each system's seeds."""
+    tree: dict[str, Any] = {}
+    main = {experiment: results.metrics(experiment)[0] for experiment in results.experiments()}
+    for key in sorted(
+        results.values, key=lambda key: (key.metric != main[key.experiment], key.domain != "ood")
+    ):
+        cell, branch = results.cell(key), tree
+        for name in (names.experiment(key.experiment), names.model(key.model), key.setting):
+            branch = branch.setdefault(name, {})
+        branch.setdefault(names.metric(key.metric), []).append(
+            {
+                "system": names.system(key.condition, key.stop),
+                "domain": names.DOMAINS.get(key.domain, "all test"),
+                "colour": colour_of(key.condition),
+                "median": round(cell.median or 0, 4),
+                "seeds": {seed: round(value, 4) for seed, value in cell.values.items()},
+                "basis": cells.recipe(cell) + ", with flagged runs" * bool(cell.flagged),
+            }
+        )
+    return tree
+
+
+def _examples(records: list[Record]) -> list[Record]:
+    """For each experiment and model, the first run that has outputs to show."""
+    chosen: dict[tuple[str, str], Record] = {}
+    for record in sorted(records, key=lambda record: (record["label"]["setting"], record["label"]["seed"])):
+        if record["details"].get("examples"):
+            chosen.setdefault((record["label"]["experiment"], record["label"]["model"]), record)
+    return [chosen[key] for key in sorted(chosen)]
+
+
+def _lead(figures: list[dict[str, str]]) -> dict[str, str] | None:
+    endings = "finding", "-sweep", "-models", "-length", "figure1", ""
+    return next((one for ending in endings for one in figures if one["name"].endswith(ending)), None)
+
+
 def write_report(output: Path, metrics: Path, records: Path, contents: Contents) -> None:
     folder, everything, settings = metrics.parent, read_records(records), contents.config
-    results = Results(folder)
-    figures = read_json(folder / "figures/index.json")
+    results, figures, here = Results(folder), read_json(folder / "figures/index.json"), Path(__file__).parent
     for figure in figures:
         figure["png"] = base64.b64encode((folder / f"figures/{figure['name']}.png").read_bytes()).decode()
     findings = verdicts.findings(results, everything)
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
-    page = environment.from_string(Path(__file__).with_name("page.html").read_text(encoding="utf-8")).render(
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}  # and keys in their own order
+    template, style, script = (
+        (here / name).read_text("utf-8") for name in ("page.html", "page.css", "page.js")
+    )
+    page = environment.from_string(template).render(
+        style=style,
+        script=script,
         scale=folder.name,
+        meaning=meaning(results, findings),
         findings=findings,
-        tally=Counter(finding.verdict for finding in findings),
         rule=verdicts.RULE,
         missing=[run for run in results.runs if run["status"] == "missing"],
-        absent=[
-            name
-            for name in ("dyck", "scan", "translation")
-            if all(r["experiment"] != name for r in results.runs)
-        ],
-        main_tables=tables.main_tables(results),
-        further_tables={table.name: table for table in tables.further_tables(results)},
-        legend=tables.LEGEND,
-        checks=verdicts.fertility_checks(results),
-        margin=verdicts.FERTILITY_MARGIN,
+        flagged=[run for run in results.runs if run["flags"]],
+        flag_rules=flags.RULES,
+        warnings=warnings_of(everything),
+        explorer=_explorer(results),
+        main_tables=main_tables(results),
+        further_tables={table.name: table for table in further_tables(results)},
+        examples=[(one["label"], one["details"]["examples"][:_EXAMPLES]) for one in _examples(everything)],
+        lead=_lead(figures),
         figures=figures,
         provenance=_provenance(everything),
         settings=settings and yaml.safe_dump(settings, default_flow_style=None, allow_unicode=True),
         cells=cells,
         names=names,
+        first_difference=first_difference,
     )
     write_text(output, page)

@@ -1,41 +1,50 @@
 """BLEU and its length oracle. The numbers are sacreBLEU's; only the oracle's counting is incremental."""
 
 import math
+import operator
 from collections import Counter
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 
 import numpy as np
 from sacrebleu import BLEU
 
+from eoslab.data.languages import sacre_bleu
 from eoslab.data.tokenizers import prefixes
+from eoslab.data.vocabulary import UNKNOWN
 from eoslab.score.measure import Judged, Measurement
 from eoslab.specs import Tokenizer
 
 ORDER = 4
 _FEWEST = 20  # sentences that make a score worth showing
-_BLEU = BLEU(force=True)
 
 
-@lru_cache(maxsize=2**18)
+@lru_cache(maxsize=2**15)
 def _pieces(word: str) -> list[str]:
-    # sacreBLEU's 13a rules never look across a space, so they can be applied a word at a time.
-    return _BLEU.tokenizer(word).split()
+    return sacre_bleu("13a").tokenizer(word).split()
 
 
-def _tokens(text: str) -> list[str]:
-    return [piece for word in text.split() for piece in _pieces(word)]
+def _tokens(text: str, tokenize: str) -> list[str]:
+    if tokenize == "13a":  # its rules never look across a space, so they can be applied a word at a time
+        return [piece for word in text.split() for piece in _pieces(word)]
+    if tokenize not in ("intl", "none"):  # these find words without spaces, and must find an unknown one
+        text = text.replace(UNKNOWN, f" {UNKNOWN} ")
+    return sacre_bleu(tokenize).tokenizer(text.rstrip()).split()
+
+
+def _grams(words: list[str]) -> Counter[tuple[str, ...]]:
+    return Counter(
+        gram for n in range(1, ORDER + 1) for gram in zip(*(words[i:] for i in range(n)), strict=False)
+    )
 
 
 class Matcher:
-    """Clipped n-gram matches against one reference, kept for every prefix of the last hypothesis."""
+    """Clipped n-gram matches against the references, kept for every prefix of the last hypothesis."""
 
-    def __init__(self, reference: str) -> None:
-        words = _tokens(reference)
-        self.reference_length = len(words)
-        self._unused = Counter(
-            gram for n in range(1, ORDER + 1) for gram in zip(*(words[i:] for i in range(n)), strict=False)
-        )
+    def __init__(self, *references: str, tokenize: str = "13a") -> None:
+        tokenized = [_tokens(reference, tokenize) for reference in references]
+        self._tokenize, self._lengths = tokenize, sorted(map(len, tokenized))
+        self._unused = reduce(operator.or_, map(_grams, tokenized))
         self._text = ""
         self._words: list[str] = []
         self._used: list[list[tuple[str, ...]]] = []  # the n-grams that each word matched
@@ -44,10 +53,10 @@ class Matcher:
     def statistics(self, hypothesis: str) -> list[int]:
         """Both lengths, then matches and totals by order. Only words that differ from last time cost time."""
         words, unused, matches = self._words, self._unused, self._matches
-        if hypothesis.startswith(self._text + " "):
-            added = _tokens(hypothesis[len(self._text) :])
+        if self._tokenize == "13a" and hypothesis.startswith(self._text + " "):
+            added = _tokens(hypothesis[len(self._text) :], "13a")
         else:  # the last word has grown, say by a comma, and may now be split differently
-            new = _tokens(hypothesis)
+            new = _tokens(hypothesis, self._tokenize)
             while new[: len(words)] != words:
                 words.pop()
                 for gram in self._used.pop():
@@ -70,7 +79,9 @@ class Matcher:
         size = len(words)
         return [
             size,
-            self.reference_length,
+            min(self._lengths, key=lambda length: abs(length - size))
+            if self._lengths[1:]
+            else self._lengths[0],
             *matches,
             size,
             max(size - 1, 0),
@@ -96,7 +107,7 @@ def sentence_bleu(statistics: Sequence[int]) -> float:
 
 
 def oracle(
-    tokens: Sequence[str], reference: str, gold_length: int, window: int, tokenizer: Tokenizer
+    tokens: Sequence[str], matcher: Matcher, gold_length: int, window: int, tokenizer: Tokenizer
 ) -> tuple[int, list[int]]:
     """The length and statistics of the best prefix within `window` tokens of the gold length.
 
@@ -104,7 +115,7 @@ def oracle(
     """
     longest = min(gold_length + window, len(tokens))
     lengths = range(min(max(gold_length - window, 1), longest), longest + 1)
-    found = map(Matcher(reference).statistics, prefixes(tokenizer, tokens[:longest], lengths))
+    found = map(matcher.statistics, prefixes(tokenizer, tokens[:longest], lengths))
     return max(
         zip(lengths, found, strict=True),
         key=lambda option: (sentence_bleu(option[1]), -abs(option[0] - gold_length), -option[0]),
@@ -124,25 +135,26 @@ def resampled(statistics: np.ndarray, samples: int = 1000) -> list[float]:
     return [round(corpus_bleu((count @ exact)[None].astype(int)), 2) for count in counts]
 
 
-def signature() -> str:
-    bleu = BLEU()
-    bleu.corpus_score(["a"], [["a"]])
-    return str(bleu.get_signature())
+def signature(tokenize: str, references: int) -> str:
+    sacre_bleu(tokenize).corpus_score(["a"], [["a"]] * references)
+    return str(sacre_bleu(tokenize).get_signature())
 
 
-def measure(outputs: list[list[str]], references: list[list[str]], test: Judged) -> Measurement:
-    chosen = [
-        (len(tokens), Matcher(text).statistics(test.detokenize(tokens)))
-        if test.window is None
-        else oracle(tokens, text, len(gold), test.window, test.tokenizer)
-        for tokens, gold, text in zip(outputs, references, test.texts, strict=True)
-    ]
-    lengths, statistics = map(np.array, zip(*chosen, strict=True))
+def measure(outputs: Sequence[list[str]], references: Sequence[list[str]], test: Judged) -> Measurement:
+    lengths, statistics = np.empty(len(outputs), int), np.empty((len(outputs), 2 + 2 * ORDER), np.int32)
+    for row, (tokens, gold, *texts) in enumerate(
+        zip(outputs, references, test.texts, *test.further, strict=True)
+    ):
+        matcher = Matcher(*texts, tokenize=test.bleu_tokenizer)
+        if test.window is None:
+            lengths[row], statistics[row] = len(tokens), matcher.statistics(test.detokenize(tokens))
+        else:
+            lengths[row], statistics[row] = oracle(tokens, matcher, len(gold), test.window, test.tokenizer)
     return Measurement(
         corpus_bleu(statistics),
         lambda rows: corpus_bleu(statistics[rows]),
         lengths,
         _FEWEST,
         lambda: resampled(statistics),
-        signature(),
+        signature(test.bleu_tokenizer, 1 + len(test.further)),
     )

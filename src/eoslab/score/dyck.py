@@ -6,12 +6,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 
 from eoslab.data.dyck import PAD
 from eoslab.files import Arrays, read_arrays
-from eoslab.score.mechanisms import length_manifold
+from eoslab.score.mechanisms import Plane, length_manifold
 from eoslab.score.scores import Scores, rounded, tallied_profile
 from eoslab.score.stacks import closing_accuracy, closing_counts, stack_names, stacks
 from eoslab.specs import DOMAINS, DyckRun
@@ -47,12 +46,12 @@ def score(output: Path, weights: Path, strings: Path) -> None:
     read, types = partial(engine(spec).hidden_states, arrays), spec.data.bracket_types
     training = _sample(read, parts.pop("train"), types)
     probe = LogisticRegression(max_iter=1000).fit(training.states, training.stacks == "")
-    pca = PCA(min(2, spec.model.hidden), svd_solver="covariance_eigh").fit(training.states)
+    pca = Plane(training.states)
 
     scores = Scores()
     scores.details.update({"by_distance": {}, "training_lengths": list(spec.data.train_lengths)})
-    scores.details["projection"] = {"variance": rounded(pca.explained_variance_ratio_)}
-    scores.add("id", "pca_variance", pca.explained_variance_ratio_.sum())
+    scores.details["projection"] = {"variance": rounded(pca.shares)}
+    scores.add("id", "pca_variance", pca.shares.sum())
     for domain in DOMAINS:
         tests = apply_condition(parts[domain], spec, testing=True)
         _score_strings(scores, domain, tests, read, arrays, probe)
@@ -62,7 +61,7 @@ def score(output: Path, weights: Path, strings: Path) -> None:
             scores.add(domain, "position_r2", real)
             scores.add(domain, "position_r2_shuffled", control)
         shown = np.random.default_rng(0).permutation(len(sample.states))[:_PLOTTED]
-        points = pca.transform(sample.states[shown])
+        points = pca.project(sample.states[shown])
         scores.details["projection"][domain] = {
             "x": rounded(points[:, 0], 2),
             "y": rounded(points[:, -1], 2),

@@ -1,15 +1,8 @@
 """Kinds of error in outputs that should match exactly."""
 
-import re
 from collections.abc import Sequence
 
 KINDS = ("stopped_early", "ran_on", "repeated", "unrelated", "misplaced")
-_LONG_TEMPLATE = re.compile(r"(walk|run|jump|look) around (left|right) thrice")
-
-
-def has_long_template(command: str) -> bool:
-    """Whether a SCAN command holds the 24-action clause that no training command has at cutoffs below 24."""
-    return bool(_LONG_TEMPLATE.search(command))
 
 
 def first_difference(output: Sequence[str], gold: Sequence[str]) -> int:

@@ -1,34 +1,95 @@
-"""Scores any system's output file against a reference file."""
+"""Scores any system's output file against reference files."""
 
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+from sacrebleu import BLEU
+
+from eoslab import registry
 from eoslab.data.examples import Example
-from eoslab.data.reader.lines import read_lines
-from eoslab.data.reader.pairs import clean
+from eoslab.data.languages import bleu_tokenizer, is_unspaced
+from eoslab.data.reader.pairs import clean, read_targets
+from eoslab.data.tally import Tally
+from eoslab.data.tokenizers import tokenize
 from eoslab.errors import EoslabError
+from eoslab.progress import warn
 from eoslab.score.measure import judged, measure
-from eoslab.specs import Tokenizer
+from eoslab.specs import Layout, Tokenizer
 
 
 def score_files(
-    hyp: Path, ref: Path, metric: str, window: int | None, encoding: str | None
+    hyp: Path,
+    refs: list[Path],
+    metric: str,
+    window: int | None = None,
+    layout: Layout | None = None,
+    bleu: str | None = None,
+    by_length: str | None = None,
 ) -> dict[str, object]:
-    """With a `window`, the oracle cuts each output."""
-    outputs, references = ([clean(line) for line in read_lines(path, encoding)] for path in (hyp, ref))
-    while references and not references[-1]:
-        references.pop()
-    while len(outputs) > len(references) and not outputs[-1]:
-        outputs.pop()
-    if not references:
-        raise EoslabError(f"{ref} has no references.")
-    if len(outputs) != len(references):
-        raise EoslabError(
-            f"{hyp} has {len(outputs)} lines but {ref} has {len(references)}, so from line "
-            f"{min(len(outputs), len(references)) + 1} they cannot be paired. An empty output needs its line."
-        )
-    if "" in references:
-        raise EoslabError(f"{ref}, line {references.index('') + 1}: the reference is empty.")
-    test = judged([Example("", "", text) for text in references], Tokenizer(), window)
-    found = measure(metric, [text.split() for text in outputs], [text.split() for text in references], test)
-    result = {"value": found.value, "metric": metric, "oracle": window is not None, "lines": len(outputs)}
-    return result | ({"signature": found.signature} if found.signature else {})
+    """With a `window`, the oracle cuts each output. `by_length` is the side whose length breaks it down."""
+    sources, hypotheses, references = _paired(hyp, refs, layout or Layout())
+    bleu = bleu or bleu_tokenizer(None, references[0])
+    tokenizer = Tokenizer(kind="characters" if is_unspaced(references[0]) else "whitespace")
+
+    def tokens(text: str) -> str:
+        return text if tokenizer.kind == "whitespace" else " ".join(tokenize(tokenizer, text))
+
+    outputs = list(map(tokens, hypotheses))
+    options = [
+        [Example(s, tokens(text), text) for s, text in zip(sources, one, strict=True)] for one in references
+    ]
+
+    def fit(output: str, example: Example) -> float:
+        value = measure(metric, [output], [example.target], judged([example], tokenizer, window, bleu)).value
+        return -np.inf if value is None else value if registry.metrics[metric].higher_is_better else -value
+
+    if metric == "bleu" or len(refs) == 1:
+        examples, further = options[0], references[1:]
+    else:  # as sacreBLEU does for chrF, each output is held to the reference that suits it best
+        rows = zip(outputs, *options, strict=True)
+        examples = [max((e for e in row if e.target), key=lambda e: fit(out, e)) for out, *row in rows]
+        further = []
+    test = replace(judged(examples, tokenizer, window, bleu), further=further)
+    found = measure(metric, outputs, [example.target for example in examples], test)
+    if metric == "bleu" and (spaced := [text for text in hypotheses if text.endswith(" .")][:100]):
+        BLEU().corpus_score(spaced, [spaced])  # which warns if the text looks tokenised
+    result: dict[str, object] = {"value": found.value, "metric": metric, "oracle": window is not None}
+    result |= {"lines": len(outputs)} | ({"signature": found.signature} if found.signature else {})
+    if by_length:
+        if by_length == "source" and not all(sources):
+            raise EoslabError(f"{refs[0]} has no sources to measure. Give a file of pairs as --ref.")
+        curve = found.by_length(np.array([example.length_of(by_length) for example in options[0]]))
+        points = zip(curve["x"], curve["y"], curve["n"], strict=True)
+        result["by_length"] = [{"length": x, "value": y, "lines": n} for x, y, n in points]
+    return result
+
+
+def _read(path: Path, layout: Layout) -> list[tuple[str, str]]:
+    tally = Tally()
+    rows = [(" ".join(clean(a).split()), clean(b)) for a, b in read_targets(path, layout, tally)]
+    warn(*tally.warnings)
+    return rows
+
+
+def _paired(hyp: Path, refs: list[Path], layout: Layout) -> tuple[list[str], list[str], list[list[str]]]:
+    """The sources if there are any, the outputs, and each file's references."""
+    first = _read(refs[0], layout)
+    while first and not first[-1][1]:
+        first.pop()
+    if not first:
+        raise EoslabError(f"{refs[0]} has no references.")
+    if empty := [number for number, (_, text) in enumerate(first, 1) if not text]:
+        raise EoslabError(f"{refs[0]}, line {empty[0]}: the reference is empty.")
+    columns = []
+    for path, own in ((hyp, Layout(encoding=layout.encoding)), *((path, layout) for path in refs[1:])):
+        rows = _read(path, own)
+        while len(rows) > len(first) and not rows[-1][1]:
+            rows.pop()
+        if len(rows) != len(first):
+            raise EoslabError(
+                f"{path} has {len(rows)} lines but {refs[0]} has {len(first)}, so from line "
+                f"{min(len(rows), len(first)) + 1} they cannot be paired. An empty output needs its line."
+            )
+        columns.append([text for _, text in rows])
+    return [source for source, _ in first], columns[0], [[text for _, text in first], *columns[1:]]

@@ -1,10 +1,11 @@
 """Applies a registered metric to one test set."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from numbers import Real
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,7 +13,24 @@ from eoslab import registry
 from eoslab.data.examples import Example
 from eoslab.data.tokenizers import detokenize
 from eoslab.parts.inputs import TestSet
+from eoslab.score.scores import Curve
 from eoslab.specs import Tokenizer
+
+
+class Tokens(Sequence[list[str]]):
+    """Texts that are split as they are read, since lists of tokens take ten times the memory."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self.texts = texts
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __getitem__(self, row: Any) -> Any:
+        return self.texts[row].split()
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return map(str.split, self.texts)
 
 
 @dataclass(frozen=True)
@@ -21,9 +39,8 @@ class Judged(TestSet):
 
     tokenizer: Tokenizer
     window: int | None  # how far from the gold length the oracle may look, if it is the oracle's turn
-
-    def rows(self, rows: np.ndarray) -> "Judged":
-        return replace(self, sources=[self.sources[r] for r in rows], texts=[self.texts[r] for r in rows])
+    bleu_tokenizer: str
+    further: Sequence[Sequence[str]] = ()  # references, each like `texts`
 
 
 @dataclass(frozen=True)
@@ -35,29 +52,53 @@ class Measurement:
     bootstrap: Callable[[], list[float]] | None = None
     signature: str | None = None
 
+    def by_length(self, lengths: np.ndarray) -> Curve:
+        """Neighbouring lengths are pooled until they have enough examples, and named by their median."""
+        order, starts = np.argsort(lengths, kind="stable"), [0]
+        for end in (np.flatnonzero(np.diff(lengths[order])) + 1).tolist():
+            if min(end - starts[-1], len(order) - end) >= self.fewest:
+                starts.append(end)
+        points = [(rows, self.of_rows(rows)) for rows in np.split(order, starts[1:])]
+        known = [(rows, y) for rows, y in points if y is not None and np.isfinite(y)]
+        return {
+            "x": [int(lengths[rows[len(rows) // 2]]) for rows, _ in known],
+            "y": [float(f"{y:.4g}") for _, y in known],
+            "n": [len(rows) for rows, _ in known],
+        }
 
-def judged(examples: list[Example], tokenizer: Tokenizer, window: int | None) -> Judged:
-    sources, texts = [e.source.split() for e in examples], [e.reference for e in examples]
-    return Judged(sources, texts, partial(detokenize, tokenizer), tokenizer, window)
+
+def judged(examples: list[Example], tokenizer: Tokenizer, window: int | None, bleu: str) -> Judged:
+    sources: Any = Tokens([example.source for example in examples])
+    texts = [example.reference for example in examples]
+    return Judged(sources, texts, partial(detokenize, tokenizer), tokenizer, window, bleu)
 
 
-def measure(name: str, outputs: list[list[str]], references: list[list[str]], test: Judged) -> Measurement:
+def measure(name: str, outputs: Sequence[str], references: Sequence[str], test: Judged) -> Measurement:
+    """Each of `outputs` and `references` is its tokens, joined by spaces."""
     metric = registry.metrics[name]
     if test.window is not None and not metric.window:
-        outputs = [output[: len(gold)] for output, gold in zip(outputs, references, strict=True)]
-    takes_test = "test" in inspect.signature(metric.define).parameters
+        pairs = zip(Tokens(outputs), Tokens(references), strict=True)
+        outputs = [" ".join(output[: len(gold)]) for output, gold in pairs]
+    takes_test, sources = (
+        "test" in inspect.signature(metric.define).parameters,
+        cast(Tokens, test.sources).texts,
+    )
 
-    def apply(rows: np.ndarray) -> Measurement | float | None:
-        # Copies, so that a metric that edits its arguments cannot change another's score.
-        chosen = ([list(side[row]) for row in rows] for side in (outputs, references))
-        return metric.define(*chosen, **{"test": test.rows(rows)} if takes_test else {})
+    def apply(rows: Sequence[int] | np.ndarray) -> Any:
+        sides: list[Any] = [Tokens([side[row] for row in rows]) for side in (outputs, references, sources)]
+        if metric.origin:  # a user's metric is promised lists
+            sides = [list(side) for side in sides]
+        texts, *further = ([side[row] for row in rows] for side in (test.texts, *test.further))
+        own = replace(test, sources=sides.pop(), texts=texts, further=further)
+        return metric.define(*sides, **{"test": own} if takes_test else {})
 
     def number(value: object) -> float | None:
         if value is not None and not isinstance(value, Real | np.bool_):
             raise metric.fault(f"should return a number, not {type(value).__name__}")
         return None if value is None else float(value)
 
-    whole = apply(np.arange(len(outputs)))
+    whole = apply(range(len(outputs)))
     if isinstance(whole, Measurement):
         return whole
-    return Measurement(number(whole), lambda rows: number(apply(rows)), np.array([len(o) for o in outputs]))
+    lengths = np.fromiter(map(len, Tokens(outputs)), int)
+    return Measurement(number(whole), lambda rows: number(apply(rows)), lengths)

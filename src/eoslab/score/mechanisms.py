@@ -3,7 +3,19 @@
 from collections.abc import Sequence
 
 import numpy as np
-from sklearn.linear_model import Ridge
+
+
+class Plane:
+    """The top two principal components. Importing scikit-learn would take longer than a job's own work."""
+
+    def __init__(self, states: np.ndarray) -> None:
+        variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(states, rowvar=False)))
+        self._mean, self._axes = states.mean(axis=0), axes[:, :-3:-1]
+        self._axes *= np.sign(np.take_along_axis(self._axes, abs(self._axes).argmax(axis=0)[None], axis=0))
+        self.shares = variances[:-3:-1] / (variances.sum() or np.nan)  # of the variance
+
+    def project(self, states: np.ndarray) -> np.ndarray:
+        return (states - self._mean) @ self._axes
 
 
 def length_manifold(
@@ -28,7 +40,9 @@ def length_manifold(
         y = centred(targets[:, None])[:, 0]
         if not y[test].any():
             return None
-        predicted = Ridge(fit_intercept=False).fit(x[fit], y[fit]).predict(x[test])
+        predicted = x[test] @ np.linalg.solve(
+            x[fit].T @ x[fit] + np.eye(x.shape[1]), x[fit].T @ y[fit]
+        )  # ridge
         return float(1 - np.sum((y[test] - predicted) ** 2) / np.sum(y[test] ** 2))
 
     x, shuffled = centred(states), np.empty_like(positions)

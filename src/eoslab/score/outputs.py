@@ -1,74 +1,91 @@
 """Scores a run's saved outputs."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from eoslab.data.examples import Example, stream
+from eoslab.data.languages import bleu_tokenizer
+from eoslab.data.tokenizers import round_trip_doubt
+from eoslab.data.vocabulary import unspelled
 from eoslab.files import read_json
-from eoslab.score.errors import KINDS, error_kind, has_long_template
-from eoslab.score.measure import Measurement, judged, measure
-from eoslab.score.scores import Curve, Scores
-from eoslab.specs import DOMAINS, Corpus, Scoring
+from eoslab.score.errors import KINDS, error_kind
+from eoslab.score.measure import judged, measure
+from eoslab.score.scan import breakdown
+from eoslab.score.scores import Scores
+from eoslab.specs import DOMAINS, Scoring, Split
 
 
-def score(output: Path, scoring: Scoring, corpus: Corpus, split: Path, decoded: list[Path]) -> None:
+def score(output: Path, scoring: Scoring, data: Split, split: Path, decoded: list[Path]) -> None:
     """`decoded` has a file for each beam width, whose name begins `beam<width>-`."""
-    scores = Scores()
-    scores.details.update({"split": read_json(split), "by_length": {}, "bootstrap": {}})
+    scores, summary = Scores(), read_json(split)
     tests = {domain: list(stream(split, domain)) for domain in DOMAINS}
+    warnings = summary.pop("warnings", None)
+    sample = tests["id"][:500] + tests["ood"][:500]
+    if warnings is None:  # a split of format 1 was not checked
+        warnings = round_trip_doubt(data.corpus.target_tokenizer, sample)
+    summary.pop("checksums", None)
+    scores.details.update({"split": summary, "by_length": {}, "bootstrap": {}, "warnings": warnings})
+    language = scoring.language or data.corpus.target_tokenizer.language
+    bleu = scoring.bleu_tokenizer or bleu_tokenizer(language, [example.reference for example in sample])
+    scorer = Scorer(scores, scoring, data, summary["cutoff"], bleu)
+    domains = {name: [name] for name in DOMAINS if tests[name]} | (
+        {"test": list(DOMAINS)} if data.official else {}
+    )
     for path in decoded:
-        beam = path.name.partition("-")[0]
-        for rule, domains in read_json(path).items():
+        beam, limited = path.name.partition("-")[0], read_json(path.with_suffix(".limits.json"))
+        warnings += [warning for warning in limited["warnings"] if warning not in warnings]
+        for rule, saved in read_json(path).items():
             stop = rule if beam == "beam1" else f"{rule}_{beam}"
-            for domain, examples in tests.items():
-                outputs = [text.split() for text in domains[domain]]
-                _score(scores, scoring, corpus, stop, domain, outputs, examples)
+            for domain, parts in domains.items():
+                outputs = [unspelled(text) for part in parts for text in saved[part]]
+                scorer.add(stop, domain, outputs, [example for part in parts for example in tests[part]])
+                if hits := limited["hits"].get(rule):
+                    scores.add(domain, "hit_limit", sum(hits[part] for part in parts) / len(outputs), stop)
     scores.write(output)
 
 
-def _score(
-    scores: Scores,
-    scoring: Scoring,
-    corpus: Corpus,
-    stop: str,
-    domain: str,
-    outputs: list[list[str]],
-    examples: list[Example],
-) -> None:
-    references, gold = [e.target.split() for e in examples], np.array([e.length for e in examples])
-    test = judged(examples, corpus.target_tokenizer, scoring.oracle_window if stop == "oracle" else None)
-    measured = {name: measure(name, outputs, references, test) for name in scoring.metrics}
-    for name, found in measured.items():
-        scores.add(domain, name, found.value, stop)
-        if found.signature:
-            scores.details["signature"] = found.signature
-    main = measured[scoring.metrics[0]]
-    scores.details["by_length"][f"{stop}/{domain}"] = _by_length(main, gold)
-    if main.bootstrap and (stop, domain) == ("oracle", "ood"):
-        scores.details["bootstrap"][stop] = main.bootstrap()
-    if "exact_match" in measured and domain == "ood":
-        scored = [tokens[:n] for tokens, n in zip(outputs, measured["exact_match"].lengths, strict=True)]
-        _errors(scores, stop, scored, examples, corpus.source == "scan")
-    scores.add(domain, "exact_length", np.mean(main.lengths == gold), stop)
-    scores.add(domain, "output_length", main.lengths.mean(), stop)
+@dataclass
+class Scorer:
+    scores: Scores
+    scoring: Scoring
+    data: Split
+    cutoff: int
+    bleu_tokenizer: str
 
+    def add(self, stop: str, domain: str, outputs: list[str], examples: list[Example]) -> None:
+        scores, scoring = self.scores, self.scoring
+        window = scoring.oracle_window if stop == "oracle" else None
+        test = judged(examples, self.data.corpus.target_tokenizer, window, self.bleu_tokenizer)
+        measured = {
+            name: measure(name, outputs, [e.target for e in examples], test) for name in scoring.metrics
+        }
+        for name, found in measured.items():
+            scores.add(domain, name, found.value, stop)
+            if found.signature:
+                scores.details["signature"] = found.signature
+        main = measured[scoring.metrics[0]]
+        if domain in DOMAINS:
+            lengths = np.array([example.length_of(self.data.length_of) for example in examples])
+            scores.details["by_length"][f"{stop}/{domain}"] = main.by_length(lengths)
+        if main.bootstrap and (stop, domain) == ("oracle", "ood"):
+            scores.details["bootstrap"][stop] = main.bootstrap()
+        if "exact_match" in measured and domain == "ood":
+            kept = measured["exact_match"].lengths
+            self._errors(stop, [text.split()[:n] for text, n in zip(outputs, kept, strict=True)], examples)
+        scores.add(domain, "exact_length", np.mean(main.lengths == [e.length for e in examples]), stop)
+        scores.add(domain, "output_length", main.lengths.mean(), stop)
 
-def _by_length(measured: Measurement, lengths: np.ndarray) -> Curve:
-    common = np.flatnonzero(np.bincount(lengths) >= measured.fewest).tolist()
-    values = {length: measured.of_rows(np.flatnonzero(lengths == length)) for length in common}
-    known = {x: float(f"{y:.4g}") for x, y in values.items() if y is not None and np.isfinite(y)}
-    return {"x": list(known), "y": list(known.values())}
-
-
-def _errors(
-    scores: Scores, stop: str, outputs: list[list[str]], examples: list[Example], is_scan: bool
-) -> None:
-    kinds = np.array([error_kind(o, e.target.split()) or "" for o, e in zip(outputs, examples, strict=True)])
-    if stop in ("eos", "oracle"):
-        for kind in KINDS:
-            scores.add("ood", f"error_{kind}", np.mean(kinds == kind), stop)
-    if is_scan:
-        right, marked = kinds == "", np.array([has_long_template(example.source) for example in examples])
-        for name, subset in (("with", right[marked]), ("without", right[~marked])):
-            scores.add("ood", f"exact_match_{name}_template", subset.mean() if len(subset) else None, stop)
+    def _errors(self, stop: str, outputs: list[list[str]], examples: list[Example]) -> None:
+        if stop in ("eos", "oracle"):
+            kinds = [
+                error_kind(output, e.target.split()) for output, e in zip(outputs, examples, strict=True)
+            ]
+            for kind in KINDS:
+                self.scores.add("ood", f"error_{kind}", kinds.count(kind) / len(kinds), stop)
+        corpus = self.data.corpus
+        by_actions = (corpus.target_tokenizer.kind, self.data.length_of) == ("whitespace", "target")
+        if corpus.source in ("scan", "scan_clauses") and by_actions:
+            for name, value in breakdown([example.source for example in examples], outputs, self.cutoff):
+                self.scores.add("ood", name, value, stop)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NotRequired
 
 import numpy as np
 from typing_extensions import TypedDict
@@ -20,12 +20,14 @@ class Row(TypedDict):
 class Curve(TypedDict):
     x: list[int]
     y: list[float]
+    n: NotRequired[list[int]]  # examples behind each point
 
 
 class SplitSummary(TypedDict):
     cutoff: int
     corpus: dict[str, Any]
     parts: dict[str, int]
+    overlap: NotRequired[dict[str, int]]
 
 
 class Decoded(TypedDict):
@@ -42,6 +44,7 @@ class Decoded(TypedDict):
 
 class Details(TypedDict, total=False):
     split: SplitSummary
+    warnings: list[str]
     training_lengths: list[int]
     by_length: dict[str, Curve]  # by "<stop>/<domain>"
     by_distance: dict[str, Curve]  # by domain

@@ -4,6 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eoslab.kernels.stacks import follow
+
 
 class Stacks(NamedTuple):
     """Each is (B, T), and means nothing past a string's last bracket."""
@@ -14,14 +16,9 @@ class Stacks(NamedTuple):
 
 
 def stacks(strings: np.ndarray, types: int) -> Stacks:
-    opens = strings < types
-    height = np.cumsum(np.where(opens, 1, np.where(strings < 2 * types, -1, 0)), axis=1, dtype=np.int16)
-    positions = np.arange(strings.shape[1], dtype=np.int32)
-    opened_at = np.zeros(strings.shape, np.int32)
-    for level in range(1, height.max() + 1):  # the top bracket is the last one opened at this height
-        here = height == level
-        np.copyto(opened_at, np.maximum.accumulate((opens & here) * positions, axis=1), where=here)
-    return Stacks(height, np.take_along_axis(strings, opened_at, axis=1), positions + 1 - opened_at)
+    found = Stacks(*(np.empty(strings.shape, kind) for kind in (np.int16, np.uint8, np.int32)))
+    follow(strings, types, *found, np.zeros(strings.shape[1] + 1, np.int32))
+    return found
 
 
 def stack_names(string: np.ndarray, types: int) -> list[str]:

@@ -4,15 +4,14 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from sklearn.decomposition import PCA
 
 from eoslab.data.examples import Example, stream
-from eoslab.data.vocabulary import EOS, SPECIALS
+from eoslab.data.vocabulary import EOS, SPECIALS, spelled
 from eoslab.decode.search import search
 from eoslab.decode.states import Trace, trace
 from eoslab.decode.trained import Trained
 from eoslab.score.errors import error_kind
-from eoslab.score.mechanisms import attractor_exit_rate, attractor_motion, length_manifold
+from eoslab.score.mechanisms import Plane, attractor_exit_rate, attractor_motion, length_manifold
 from eoslab.score.scores import Decoded, Scores, profile, rounded
 from eoslab.specs import DOMAINS, Analysis
 
@@ -40,7 +39,9 @@ def analyse(
     trained, scores = Trained(weights, device), Scores()
     tests = {}
     for domain in DOMAINS:
-        examples = list(stream(split, domain))
+        examples = list(stream(split, domain)) or list(
+            stream(split, "valid")
+        )  # an official split may lack one
         tests[domain] = [examples[i] for i in np.random.default_rng(0).permutation(len(examples))]
         del tests[domain][analysis.examples :]
     outputs, long = _decoded(trained, tests["ood"])
@@ -54,6 +55,8 @@ def analyse(
     real, control = length_manifold(words["states"], words["position"], words["label"], words["string"])
     scores.add("id", "position_r2", real)
     scores.add("id", "position_r2_shuffled", control)
+    if not any(stream(split, "ood")):
+        return scores.write(output)
     if twin or trained.spec.condition == "eos":
         scores.add(
             "ood", "attractor_motion", attractor_motion([one.states for one in long], preferred), "oracle"
@@ -68,10 +71,10 @@ def analyse(
     scores.details["eos_probability"] = profile(points["ood"]["position"], eos_probability)
 
     if min(points["id"]["states"].shape) >= 2:
-        pca = PCA(2, svd_solver="covariance_eigh").fit(points["id"]["states"])
-        scores.add("id", "pca_variance", pca.explained_variance_ratio_.sum())
+        pca = Plane(points["id"]["states"])
+        scores.add("id", "pca_variance", pca.shares.sum())
         scores.details["projection"] = {domain: _projected(pca, points[domain]) for domain in DOMAINS}
-        scores.details["projection"]["variance"] = rounded(np.nan_to_num(pca.explained_variance_ratio_))
+        scores.details["projection"]["variance"] = rounded(np.nan_to_num(pca.shares))
         scores.details["projection"]["paths"] = _paths(trained, pca, tests, with_eos)
     if twin:
         scores.details["examples"] = _examples(tests["ood"], twin_outputs, outputs, preferred)
@@ -91,15 +94,15 @@ def _points(traces: list[Trace], examples: list[Example]) -> dict[str, np.ndarra
     return columns | {"states": np.concatenate([one.states for one in traces])}
 
 
-def _projected(pca: PCA, points: dict[str, np.ndarray]) -> dict[str, list[Any]]:
+def _projected(pca: Plane, points: dict[str, np.ndarray]) -> dict[str, list[Any]]:
     shown = np.random.default_rng(0).permutation(len(points["states"]))[:_PLOTTED]
-    x, y = rounded(pca.transform(points["states"][shown]).T, 2)
+    x, y = rounded(pca.project(points["states"][shown]).T, 2)
     kept = {name: points[name][shown].tolist() for name in ("position", "label", "eos") if name in points}
     return {"x": x, "y": y} | kept
 
 
 def _paths(
-    trained: Trained, pca: PCA, tests: dict[str, list[Example]], with_eos: bool
+    trained: Trained, pca: Plane, tests: dict[str, list[Example]], with_eos: bool
 ) -> list[dict[str, Any]]:
     chosen = []
     for domain, quantiles in _PATHS.items():
@@ -107,7 +110,7 @@ def _paths(
         chosen += [ranked[round(quantile * (len(ranked) - 1))] for quantile in quantiles]
     paths = []
     for example, one in zip(chosen, trained.follow(chosen), strict=True):
-        x, y = rounded(pca.transform(one.states[: example.length + with_eos]).T, 2)
+        x, y = rounded(pca.project(one.states[: example.length + with_eos]).T, 2)
         paths.append({"source": example.source, "length": example.length, "x": x, "y": y})
     return paths
 
@@ -123,7 +126,10 @@ def _examples(
         gold = examples[index].target.split()
         kind, right = error_kind(with_eos[index], gold), without[index] == gold
         wants_eos_at = int(preferred[index].argmax()) if preferred[index].any() else None
-        source, eos, other = examples[index].source, with_eos[index], without[index]
+        source, eos, other = (
+            examples[index].source,
+            *(spelled(side[index]).split() for side in (with_eos, without)),
+        )
         chosen.setdefault(
             (kind, right),
             Decoded(

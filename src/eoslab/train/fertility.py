@@ -3,64 +3,131 @@
 import time
 from collections import Counter
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
+from scipy import linalg, sparse
 from torch import nn
 
 from eoslab.data.examples import stream
-from eoslab.data.vocabulary import Vocabulary, pad
-from eoslab.models.fertility import COUNTS, predict, total_counts
+from eoslab.data.vocabulary import UNK, Vocabulary, pad
+from eoslab.models.fertility import COUNTS, LinearCounts, StackCounts, predict, total_counts
 from eoslab.models.torch_learner import to_arrays
-from eoslab.specs import FertilityRun
+from eoslab.specs import Fertility, FertilityRun
 from eoslab.train.record import LengthModelLog, Recorder
 
-_BATCH = 128
-_RATES = {"window": 0.01, "product": 0.05}
+_BATCH, _POOL = 128, 800
+_RATES = {"window": 0.01, "product": 0.05, "recurrent": 0.01, "stack": 0.04, "backward_stack": 0.04}
+_DESIGNS = {
+    "any": ["linear", "backward_stack", "stack", "window"],
+    "auto": ["window", "product"],
+    "stack": ["backward_stack", "stack"],
+}
 _SHORT_SHARE = 0.85
+_LINEAR_WORDS = 2000  # the commonest; the others share one count
+_SPARSITY = 1e-3
+Sources = list[list[int]]
 
 
-def _fit(network: nn.Module, sources: list[list[int]], lengths: np.ndarray, steps: int, rate: float) -> None:
+class Candidate(NamedTuple):
+    error: float  # in tokens, on the longest training examples
+    exact: float  # the share of them that it gets right
+    design: str
+    network: nn.Module
+
+
+def _solve(network: LinearCounts, sources: Sources, lengths: np.ndarray) -> None:
+    """Least absolute error and penalty, by reweighted least squares, so that exceptions bend nothing."""
+    tokens, size = np.concatenate(sources), network.table.num_embeddings
+    common = np.argsort(-np.bincount(tokens, minlength=size), kind="stable")[:_LINEAR_WORDS]
+    used, column = np.unique(
+        np.where(np.isin(np.arange(size), common), np.arange(size), UNK), return_inverse=True
+    )
+    rows = np.arange(len(sources)).repeat([len(source) for source in sources])
+    words = sparse.csr_array((np.ones(len(tokens)), (rows, column[tokens])), (len(sources), len(used)))
+    counts, weights = np.ones(len(used)), np.ones(len(sources))
+    for _ in range(25):
+        normal = (words.T @ words.multiply(weights[:, None])).toarray() + np.diag(
+            1 / np.maximum(abs(counts), 0.01)
+        )
+        counts = linalg.solve(normal, words.T @ (weights * lengths), assume_a="pos")
+        weights = 1 / np.maximum(abs(words @ counts - lengths), 0.01)
+    network.table.weight.data[:, 0] = torch.tensor(counts[column])
+
+
+def _fit(
+    network: nn.Module, sources: Sources, lengths: np.ndarray, steps: int, rate: float, again: bool
+) -> None:
+    if isinstance(network, LinearCounts):
+        return _solve(network, sources, lengths)
+    stack = network if isinstance(network, StackCounts) else None
+    steps, by_size = (
+        steps * (2 if stack and not again else 1),
+        np.argsort(list(map(len, sources)), kind="stable"),
+    )
     optimizer = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99), fused=True)
     for step in range(steps):
-        optimizer.param_groups[0]["lr"] = rate * min((step + 1) / 20, 1 - step / steps)
-        rows = torch.randint(len(sources), (_BATCH,)).tolist()
+        optimizer.param_groups[0]["lr"] = rate / (1 + again) * min((step + 1) / 20, 1 - step / steps)
+        rows = _rows_of_like_size(by_size) if stack else torch.randint(len(sources), (_BATCH,)).tolist()
+        if stack and not again:  # its moves start as mixtures, and harden from half way
+            stack.sharpness = StackCounts.sharpness * 4 ** np.interp(step / steps, (0.5, 0.8), (-1, 0))
         counts = total_counts(network, torch.tensor(pad([sources[row] for row in rows])))
+        loss = nn.functional.smooth_l1_loss(counts, torch.tensor(lengths[rows]), beta=0.5)
         optimizer.zero_grad()
-        nn.functional.smooth_l1_loss(counts, torch.tensor(lengths[rows]), beta=0.5).backward()
+        (loss + _SPARSITY * stack.table.weight.abs().sum() if stack else loss).backward()
+        if stack:
+            nn.utils.clip_grad_norm_(stack.parameters(), 1.0)
         optimizer.step()
 
 
-def train(weights: Path, spec: FertilityRun, split: Path) -> None:
-    """Fit candidates to the shorter examples, keep the one that best predicts the longest, and finish it."""
-    recorder, started, model = Recorder(weights, spec), time.process_time(), spec.model
-    examples = list(stream(split, "train"))
-    seen = Counter(word for example in examples for word in example.source.split())
-    # Words seen once stand in for the unknown words of later inputs.
-    vocabulary = Vocabulary(sorted(word for word, count in seen.items() if count > 1))
-    examples.sort(key=lambda example: example.length)
-    sources = [vocabulary.encode(example.source.split()) for example in examples]
-    lengths = np.array([example.length for example in examples], np.float32)
+def _rows_of_like_size(by_size: np.ndarray) -> list[int]:
+    """A stack takes a step for each token of its longest source."""
+    middle = int(torch.randint(len(by_size), ()))
+    pool = by_size[max(middle - _POOL // 2, 0) : middle + _POOL // 2]
+    return pool[torch.randint(len(pool), (_BATCH,)).numpy()].tolist()
+
+
+def _candidates(model: Fertility, words: int, sources: Sources, lengths: np.ndarray) -> list[Candidate]:
+    """Each is fitted to the shorter examples and judged on the longest. `sources` are sorted by `lengths`."""
     short = int(np.searchsorted(lengths, np.quantile(lengths, _SHORT_SHARE, method="lower"), side="right"))
     if short == len(lengths):  # the longest length alone holds more than the share
         short = int(np.searchsorted(lengths, lengths[-1])) or short
+    longest, found = slice(short % len(lengths), None), list[Candidate]()
+    designs = _DESIGNS.get(model.counts, [model.counts])
+    for number, design in enumerate(designs * model.restarts):
+        if model.counts == "any" and found:
+            best = min(found, key=lambda candidate: candidate.error)
+            # To save time, it ends at one that is exact, and tries again only the design that leads.
+            if best.exact > 0.999 or (number >= len(designs) and design != best.design):
+                continue
+        network = COUNTS[design](words, model.window)
+        _fit(network, sources[:short], lengths[:short], model.steps, _RATES.get(design, 0), again=False)
+        errors = np.nan_to_num(np.abs(predict(network, sources[longest]) - lengths[longest]), nan=1e6)
+        found.append(Candidate(float(errors.mean()), float(np.mean(errors < 0.5)), design, network))
+        print(f"{design}: mean error {errors.mean():.3f} tokens on the longest training examples", flush=True)
+    return found
+
+
+def train(weights: Path, spec: FertilityRun, split: Path) -> None:
+    """Keep the candidate that extrapolates best within the training set, and finish it on all of that."""
+    recorder, started, model = Recorder(weights, spec), time.process_time(), spec.model
+    examples = sorted(stream(split, "train"), key=lambda example: example.length)
+    seen = Counter(word for example in examples for word in example.source.split())
+    # Words seen once stand in for the unknown words of later inputs.
+    vocabulary = Vocabulary(sorted(word for word, count in seen.items() if count > 1))
+    sources = [vocabulary.encode(example.source.split()) for example in examples]
+    lengths = np.array([example.length for example in examples], np.float32)
 
     torch.manual_seed(spec.seed)
-    candidates = []
-    for counts in list(COUNTS if model.counts == "auto" else [model.counts]) * model.restarts:
-        network = COUNTS[counts](len(vocabulary), model.window)
-        _fit(network, sources[:short], lengths[:short], model.steps, _RATES[counts])
-        longest = slice(short % len(lengths), None)
-        error = float(np.abs(predict(network, sources[longest]) - lengths[longest]).mean())
-        print(f"{counts}: mean error {error:.3f} tokens on the longest training examples", flush=True)
-        candidates.append((error, counts, network))
-    _, counts, network = min(candidates, key=lambda candidate: candidate[0])
-    _fit(network, sources, lengths, model.steps, _RATES[counts] / 2)
+    candidates = _candidates(model, len(vocabulary), sources, lengths)
+    best = min(candidates, key=lambda candidate: candidate.error)
+    _fit(best.network, sources, lengths, model.steps, _RATES.get(best.design, 0), again=True)
 
-    notes = {"source": vocabulary.words, "counts": counts, "window": model.window}
+    notes = {"source": vocabulary.words, "counts": best.design, "window": model.window}
     log: LengthModelLog = {
-        "counts": counts,
-        "held_out_errors": [(name, error) for error, name, _ in candidates],
+        "counts": best.design,
+        "held_out_errors": [(candidate.design, candidate.error) for candidate in candidates],
         "core_seconds": round(time.process_time() - started, 2),
     }
-    recorder.finish(to_arrays(network), notes, log, "cpu")
+    recorder.finish(to_arrays(best.network), notes, log, "cpu")

@@ -66,6 +66,7 @@ class Recorder:
 
     def __init__(self, weights: Path, spec: DyckRun | Seq2SeqRun | FertilityRun) -> None:
         self._weights = weights
+        self._versions = spec.model.versions() if isinstance(spec, Seq2SeqRun) else {}
         self._head = {
             "format": FORMAT,
             "spec": spec.model_dump(mode="json"),
@@ -75,7 +76,9 @@ class Recorder:
 
     def finish(self, weights: Arrays, notes: Any, log: TrainingLog | LengthModelLog, device: str) -> None:
         write_arrays(self._weights, weights, notes)
-        write_json(self._weights.with_name(RECORD), {**self._head, **log, **provenance.describe(device)})
+        made = provenance.describe(device)
+        made["versions"] |= self._versions
+        write_json(self._weights.with_name(RECORD), {**self._head, **log, **made})
         self._weights.with_name(CHECKPOINT).unlink(missing_ok=True)
         for leftover in self._weights.parent.glob(".*.partial"):  # of attempts killed while writing
             leftover.unlink()

@@ -5,9 +5,11 @@ from pathlib import Path
 import numpy as np
 
 from eoslab import registry
+from eoslab.data import hub
 from eoslab.data.examples import Example, stream
 from eoslab.data.vocabulary import EOS, Vocabulary, encode_source, pad
 from eoslab.models.learner import Pairs
+from eoslab.progress import warn
 from eoslab.specs import Seq2SeqRun
 from eoslab.train import loop
 from eoslab.train.conditions import conditioned
@@ -34,16 +36,22 @@ class Encoded:
         return Pairs(pad([self.sources[row] for row in rows]), pad([self.targets[row] for row in rows]))
 
 
-def train(weights: Path, spec: Seq2SeqRun, split: Path, device: str = "cpu") -> None:
+def train(weights: Path, spec: Seq2SeqRun, split: Path, device: str = "cpu", max_length: int = 0) -> None:
+    """`max_length` is that of decoding, so that the user hears of one that is too low before the wait."""
     recorder, examples = Recorder(weights, spec), list(stream(split, "train"))
-    source = Vocabulary.count((example.source.split() for example in examples), spec.model.vocabulary)
-    target = Vocabulary.count((example.target.split() for example in examples), spec.model.vocabulary)
+    longest = max(example.length for example in examples)
+    if 0 < max_length < longest:
+        warn(f"max_length is {max_length}, but training targets have up to {longest} tokens. Raise it.")
+    if own := spec.data.corpus.target_tokenizer.hub:
+        source = target = Vocabulary(list(hub.words(own)))
+    else:
+        source = Vocabulary.count((example.source.split() for example in examples), spec.model.vocabulary)
+        target = Vocabulary.count((example.target.split() for example in examples), spec.model.vocabulary)
     training = Encoded(examples, spec, source, target)
     valid = Encoded(list(stream(split, "valid")), spec, source, target)
     groups = np.array_split(np.argsort(valid.sizes, kind="stable"), -(-len(valid.sizes) // _VALIDATION_BATCH))
     data = loop.Data(training.sizes, training.batch, [valid.batch(rows) for rows in groups])
 
-    longest = max(example.length for example in examples)
     learner = spec.model.learner(spec, (len(source), len(target)), longest, device)
     best, log = loop.train(spec, learner, data, weights.parent)
     ratio = sum(example.length for example in examples) / sum(len(e.source.split()) for e in examples)

@@ -32,3 +32,19 @@ def by_name(cells: Sequence[str], wanted: Sequence[int | str] | None) -> tuple[i
     if len(languages) == 2 and {cells[index].strip().lower() for index in languages} != {"deutsch", "german"}:
         return languages[0], languages[1]
     return None
+
+
+def by_number(wanted: Sequence[int | str] | None) -> tuple[int, int] | None:
+    source, target = wanted or (None, None)
+    return (source - 1, target - 1) if isinstance(source, int) and isinstance(target, int) else None
+
+
+def may_be_header(first: Sequence[str], others: Sequence[Sequence[str]]) -> bool:
+    """Whether a pair reads like two names, one of which shares no word with the rest of its column."""
+
+    def words(*texts: str) -> set[str]:
+        return set(" ".join(texts).lower().split())
+
+    names = all(re.fullmatch(r"[^\W\d][\w()#/-]*(?:[ .][\w()#/-]+){0,3}", cell.strip()) for cell in first)
+    sides = zip(first, zip(*others, strict=True), strict=False)
+    return names and any(not words(cell) & words(*column) for cell, column in sides)

@@ -1,24 +1,36 @@
 """From files to pairs, with every row accounted for."""
 
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 
-from eoslab.data.reader import columns, formats
-from eoslab.data.reader.lines import read_lines
+from eoslab.data.reader import columns, documents, formats, tables
+from eoslab.data.reader.lines import PACKED, detect_encoding, doubt
 from eoslab.data.tally import Tally
 from eoslab.errors import EoslabError
 from eoslab.specs import Layout
 
-_FORMATS = {"tsv": formats.tsv, "csv": formats.comma_separated, "jsonl": formats.jsonl, "scan": formats.scan}
-_SUFFIXES = {
-    ".tsv": "tsv",
+_FORMATS = {
+    "tsv": tables.tsv,
+    "csv": tables.comma_separated,
+    "bars": tables.bars,
+    "jsonl": documents.json_lines,
+    "json": documents.json_document,
+    "tmx": documents.tmx,
+    "scan": formats.scan,
+}
+_SUFFIXES = {f".{name}": name for name in ("tsv", "csv", "jsonl", "json", "tmx")} | {
     ".tab": "tsv",
-    ".csv": "csv",
-    ".jsonl": "jsonl",
     ".ndjson": "jsonl",
-    ".json": "jsonl",
+}
+_MARKUP = {
+    r"<(srcset|refset|tstset|mteval)\b": "WMT's SGML",
+    r"<xliff\b": "XLIFF",
+    r"<\?xml\b": "XML, and not TMX",
+    r"(?i)<!doctype html": "an HTML page",
 }
 
 
@@ -29,7 +41,7 @@ def clean(text: str) -> str:
 def read_pairs(paths: Sequence[Path], layout: Layout, tally: Tally) -> Iterator[tuple[str, str]]:
     """Stream the pairs of one file, or of a source file and a target file."""
     kept = 0
-    for row in _rows(list(paths), layout):
+    for row in _rows([opened(path, layout, tally) for path in paths]):
         tally.lines += 1
         if isinstance(row, str):
             tally.dropped[row] += 1
@@ -45,24 +57,77 @@ def read_pairs(paths: Sequence[Path], layout: Layout, tally: Tally) -> Iterator[
         raise EoslabError(f"{paths[0]} holds no pair of a source and a target{dropped}.")
 
 
-def _rows(paths: list[Path], layout: Layout) -> Iterator[formats.Row]:
-    streams = [read_lines(path, layout.encoding) for path in paths]
-    if len(paths) == 2:
-        return formats.aligned(paths, *streams)
-    head = list(islice(streams[0], formats.HEAD))
-    return _FORMATS[layout.format or _format(paths[0], head)](paths[0], chain(head, streams[0]), layout)
+def read_targets(path: Path, layout: Layout, tally: Tally) -> Iterator[tuple[str, str]]:
+    """Each row of a corpus file, empty targets included. Plain text gives a target a line, with no source."""
+    file = opened(path, layout, tally)
+    kind = layout.format or format_of(file)
+    head = (
+        [line for line in islice(file.lines(), formats.HEAD) if line.strip()]
+        if kind in ("tsv", "csv")
+        else []
+    )
+    if layout.format or layout.columns:
+        is_table = True
+    elif format_by_name(path):  # a `.tsv` or `.csv` file may have just the one column
+        is_table = not head or all(
+            re.search("\t" if kind == "tsv" else "[,;|\t]", line) for line in head[:10]
+        )
+    else:  # outputs may well look like JSON, or hold a stray tab or comma
+        is_table = kind in ("scan", "tmx") or (
+            len(head) > 1 and all("\t" in line.strip(" ") for line in head)
+        )
+    if not is_table:
+        return (("", line) for line in file.lines())
+    return (row for row in _FORMATS[kind](file) if not isinstance(row, str))
 
 
-def _format(path: Path, head: list[str]) -> str:
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+def opened(path: Path, layout: Layout, tally: Tally) -> formats.File:
+    encoding = layout.encoding or detect_encoding(path)
+    tally.encodings.append(encoding)
+    tally.warnings += [] if layout.encoding else doubt(path, encoding)
+    return formats.File(path, layout, encoding, tally.warnings)
+
+
+def _rows(files: list[formats.File]) -> Iterator[formats.Row]:
+    found = [file.layout.format or format_of(file) for file in files]
+    if len(files) == 2:
+        return formats.aligned([file.path for file in files], *(file.lines() for file in files))
+    return _FORMATS[found[0]](files[0])
+
+
+def format_by_name(path: Path) -> str | None:
+    name = Path(path.name.lower())
+    return _SUFFIXES.get((name.with_suffix("") if name.suffix in PACKED else name).suffix)
+
+
+def format_of(file: formats.File) -> str:
+    named, head = format_by_name(file.path), list[str]()
+    with suppress(EoslabError):  # a document may be one long line, and any other fault is met again
+        head.extend(islice(file.lines(), formats.HEAD))
     lines = [line.strip(" \r\n") for line in head if line.strip()]
-    headers = (columns.by_name(line.split(delimiter), None) for line in lines[:10] for delimiter in ",;")
-    if _SUFFIXES.get(suffix, "tsv") == "tsv" and not any("\t" in line for line in lines) and any(headers):
-        return "csv"  # saved by a spreadsheet under the old name
-    if suffix in _SUFFIXES:
-        return _SUFFIXES[suffix]
-    if 2 * sum(bool(formats.SCAN_LINE.fullmatch(line)) for line in lines) >= max(len(lines), 1):
-        return "scan"
-    if lines and all(line[0] + line[-1] == "{}" and "\t" not in line for line in lines):
+    tabs, start = any("\t" in line.strip() for line in lines), "\n".join(lines[:5]).lstrip()
+
+    def most(pattern: re.Pattern[str]) -> bool:
+        return 2 * sum(bool(pattern.search(line)) for line in lines) >= max(len(lines), 1)
+
+    if not named and start.startswith("<") and "<tmx" in start:
+        return "tmx"
+    for pattern, kind in _MARKUP.items():
+        if not named and re.match(pattern, start):
+            raise EoslabError(
+                f"{file.path} is {kind}, which eoslab does not read. Save its text a sentence a line."
+            )
+    if named in (None, "tsv") and not any("\t" in line for line in lines):
+        if any(columns.by_name(line.split(delimiter), None) for line in lines[:10] for delimiter in ",;"):
+            return "csv"  # saved by a spreadsheet under the old name
+        if most(formats.BARS):
+            return "bars"
+    if named == "json" and len(lines) > 1 and all(line[0] + line[-1] in ("{}", "[]") for line in lines):
         return "jsonl"
-    return "tsv"
+    if named:
+        return named
+    if most(re.compile(f"^{formats.SCAN_LINE.pattern}", re.DOTALL)):
+        return "scan"
+    if len(lines) > 1 and not tabs and all(line[0] + line[-1] == "{}" for line in lines):
+        return "jsonl"
+    return "json" if not tabs and re.match(r'\[\s*[\[{]|\{\s*"', start) else "tsv"

@@ -6,24 +6,16 @@ from pydantic import model_validator
 
 import eoslab
 from eoslab.files import Arrays
-from eoslab.specs import Count, Engine, Positive, Seq2SeqRun, Share, Workload
+from eoslab.parts.models.layered import FUSED_SPEED, TORCH_SPEED, Attending, Layered
+from eoslab.specs import Engine, Positive, Seq2SeqRun, Width, Workload
 
 if TYPE_CHECKING:
     from eoslab.models.generator import Generator
     from eoslab.models.learner import Learner, Pairs
 
-_SPEED = 60e9, 0.015, 6
-FUSED_SPEED = 110e9, 0.001, 6
 
-
-class OpenNmt(eoslab.Model):
+class OpenNmt(Layered):
     takes_adversary: ClassVar[bool] = False
-
-    layers: Count = 2
-    dropout: Share = 0.1
-    label_smoothing: Share = 0.0
-    accumulate: Count = 1
-    normalization: Literal["tokens", "sents"] = "tokens"
 
     def learner(self, run: Seq2SeqRun, sizes: tuple[int, int], longest: int, device: str) -> "Learner[Pairs]":
         from eoslab.models.opennmt import learner
@@ -45,10 +37,14 @@ class OpenNmt(eoslab.Model):
 class OpenNmtRnn(OpenNmt):
     """OpenNMT's recurrent model, with global attention and input feeding."""
 
-    embedding: Count
+    embedding: Width
+    """The width of the embeddings."""
     cell: Literal["lstm", "gru"] = "lstm"
+    """The recurrent cell."""
     bidirectional: bool = False
+    """Whether the encoder reads both ways."""
     initial_range: Positive = 0.1
+    """Weights start uniform within this distance of zero."""
 
     @model_validator(mode="after")
     def _directions_divide(self) -> Self:
@@ -57,31 +53,28 @@ class OpenNmtRnn(OpenNmt):
         return self
 
     def workload(self) -> Workload:
-        return Workload(8 * self.hidden * (2 * self.layers * self.hidden + self.embedding), *_SPEED)
+        return Workload(8 * self.hidden * (2 * self.layers * self.hidden + self.embedding), *TORCH_SPEED)
 
 
 @eoslab.model("transformer")
-class Transformer(OpenNmt):
+class Transformer(OpenNmt, Attending):
     """OpenNMT's encoder-decoder Transformer."""
 
-    heads: Count
-    feed_forward: Count
     positions: Literal["sinusoidal", "relative", "rotary", "alibi", "none"] = "sinusoidal"
-    relative_clip: Count = 16
+    """`relative` is Shaw et al.'s. It, `rotary` and `alibi` act in self-attention only, and `alibi` is
+    symmetric in the encoder."""
+    relative_clip: Width = 16
+    """The greatest distance that `relative` tells apart."""
     initial_biases: Literal["zero", "uniform"] = "zero"
+    """How biases start."""
     engine: Engine = "fused"
-
-    @model_validator(mode="after")
-    def _heads_divide(self) -> Self:
-        if self.hidden % (2 * self.heads):
-            raise ValueError(f"hidden ({self.hidden}) must be a multiple of twice the heads ({self.heads})")
-        return self
+    """On a CPU, `fused` covers Adam, widths that are multiples of 16, and sinusoidal or no positions.
+    Other runs use `torch`, which is OpenNMT itself."""
 
     @property
     def _fused(self) -> bool:
-        """Whether the fused engine covers the model, on a CPU. Both engines read each other's checkpoints."""
-        shape = self.positions in ("sinusoidal", "none") and self.hidden % 16 == self.feed_forward % 16 == 0
-        return self.engine == "fused" and shape and self.optimizer == "adam"
+        """Both engines read each other's checkpoints."""
+        return self.engine == "fused" and self.fusible and self.positions in ("sinusoidal", "none")
 
     def learner(self, run: Seq2SeqRun, sizes: tuple[int, int], longest: int, device: str) -> "Learner[Pairs]":
         if device != "cpu" or not self._fused:
@@ -92,4 +85,4 @@ class Transformer(OpenNmt):
 
     def workload(self) -> Workload:
         weights = self.layers * (12 * self.hidden**2 + 4 * self.hidden * self.feed_forward)
-        return Workload(weights, *FUSED_SPEED if self._fused else _SPEED)
+        return Workload(weights, *FUSED_SPEED if self._fused else TORCH_SPEED)

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 import eoslab
 from eoslab.files import Arrays
-from eoslab.specs import Count, Engine, Seq2SeqRun, Workload
+from eoslab.specs import Depth, Engine, Seq2SeqRun, Width, Workload
 
 if TYPE_CHECKING:
     from eoslab.models.generator import Generator
@@ -19,13 +19,21 @@ class Rnn(eoslab.Model):
 
     marks_source_end: ClassVar[bool] = True  # as in the paper
 
-    embedding: Count
-    encoder_layers: Count = 2
-    decoder_layers: Count = 1
+    embedding: Width
+    """The width of the embeddings."""
+    encoder_layers: Depth = 2
+    """The encoder's depth."""
+    decoder_layers: Depth = 1
+    """The decoder's depth."""
     cell: Literal["lstm", "gru"] = "lstm"
+    """The recurrent cell."""
     attention: bool = False
+    """Whether the decoder attends to the source."""
     teacher_forcing: Annotated[float, Field(ge=0, le=1)] = 1.0
+    """The share of batches in which the decoder reads the reference, and not its own output."""
     engine: Engine = "fused"
+    """`fused` covers Adam with LSTM cells, no attention, no adversary and a `hidden` that is a multiple of 4.
+    Other runs use `torch` by themselves."""
 
     @model_validator(mode="after")
     def _decoder_can_start(self) -> Self:

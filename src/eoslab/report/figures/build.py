@@ -1,13 +1,20 @@
 """Draws every figure that the records can support, as PNG and PDF, with its data as CSV."""
 
+import json
 from pathlib import Path
 
 from eoslab.aggregate.csv_files import write_csv
 from eoslab.aggregate.records import read_records
 from eoslab.files import atomic, write_json
-from eoslab.report.figures import curves, examples, states
+from eoslab.report.figures import curves, examples, fonts, states, variants
 
-_COMMON = [curves.against_setting, curves.eos_probability, curves.training_curves]
+_COMMON = [
+    variants.against_swept,
+    variants.against_model,
+    variants.against_setting,
+    curves.eos_probability,
+    curves.training_curves,
+]
 FIGURES = {
     "dyck": [states.dyck_states, curves.against_distance, *_COMMON],
     "seq2seq": [
@@ -24,6 +31,15 @@ FIGURES = {
 def draw_all(output: Path, records: Path) -> None:
     """`output` is a folder; its `index.json` lists the figures with their captions."""
     everything, index = read_records(records), []
+    worded = [
+        [
+            one["label"],
+            one["details"].get("examples"),
+            one["details"].get("projection", {}).get("id", {}).get("label"),
+        ]
+        for one in everything
+    ]
+    fonts.cover(json.dumps(worded, ensure_ascii=False))
     for experiment in dict.fromkeys(record["label"]["experiment"] for record in everything):
         own = [record for record in everything if record["label"]["experiment"] == experiment]
         for draw in FIGURES["dyck" if experiment == "dyck" else "seq2seq"]:

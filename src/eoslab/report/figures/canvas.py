@@ -10,12 +10,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from eoslab import registry
 from eoslab.aggregate.records import Record
+from eoslab.report import names
 
-# Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
-PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
-BLUE, RED, GREY = PALETTE[0], PALETTE[1], "#BBBBBB"
 matplotlib.rcParams.update(
     {
         "font.size": 9,
@@ -32,18 +29,17 @@ matplotlib.rcParams.update(
 )
 
 
-def colour_of(condition: str) -> str:
-    """The same in every figure."""
-    order, colours = registry.conditions.ordered([*registry.conditions, condition]), [RED, BLUE, *PALETTE[2:]]
-    return colours[order.index(condition) % len(colours)]
-
-
 def basis(records: Iterable[Record]) -> str:
     """What the figure rests on, printed inside it so that it travels with the image."""
     labels = [record["label"] for record in records]
     recipes = sorted({f"{x['recipe']} recipe" for x in labels})
     if len(recipes) > 1:
-        recipes = sorted({f"{x['recipe']} recipe for {x['model']}" for x in labels})
+        papers = " and ".join(sorted({names.model(x["model"]) for x in labels if x["recipe"] == "paper"}))
+        recipes = [
+            f"{text} for {papers}" if text == "paper recipe" else f"otherwise {text}" if papers else text
+            for text in recipes
+        ]
+        recipes.sort(key=lambda text: not text.startswith("paper"))
     data = {"synthetic data" if x["data"] == "synthetic" else x["data"] for x in labels} - {"dyck", "scan"}
     counts = Counter((x["experiment"], x["model"], x["setting"], x["condition"]) for x in labels).values()
     if len({x["seed"] for x in labels}) == 1:
@@ -74,6 +70,25 @@ class Canvas:
             axes.tick_params(labelbottom=True)  # even where a column shares its scale
         self.rows: list[dict[str, Any]] = []
 
+    @classmethod
+    def wrapped(
+        cls, name: str, title: str, caption: str, records: list[Record], count: int, **options: Any
+    ) -> tuple["Canvas", list[Axes]]:
+        """With `count` panels, at most three abreast."""
+        columns = 2 if count == 4 else min(count, 3)
+        canvas = cls(
+            name,
+            title,
+            caption,
+            records,
+            (-(-count // columns), columns),
+            2.9 if count < 4 else 2.4,
+            **options,
+        )
+        for spare in canvas.axes.flat[count:]:
+            spare.set_visible(False)
+        return canvas, list(canvas.axes.flat[:count])
+
     def keep(self, axes: Axes, series: str, **columns: Sequence[Any]) -> None:
         for values in zip(*columns.values(), strict=True):
             self.rows.append(
@@ -89,8 +104,8 @@ class Canvas:
         """One entry for each name, below the panels."""
         entries: dict[str, Any] = {}
         for axes in self.axes.flat:
-            handles, names = axes.get_legend_handles_labels()
-            entries |= dict(zip(names, handles, strict=True))
+            handles, labels = axes.get_legend_handles_labels()
+            entries |= dict(zip(labels, handles, strict=True))
         if entries:
             self.figure.legend(
                 entries.values(), entries, loc="outside lower center", ncols=columns, **options

@@ -6,7 +6,9 @@ from textwrap import shorten
 from matplotlib.axes import Axes
 
 from eoslab.aggregate.records import Record
-from eoslab.report.figures.canvas import BLUE, GREY, RED, Canvas
+from eoslab.report import names
+from eoslab.report.colours import GREY, colour_of
+from eoslab.report.figures.canvas import Canvas
 from eoslab.slugs import slug
 
 _SHOWN = 18  # tokens in a row
@@ -35,11 +37,11 @@ def _draw(canvas: Canvas, axes: Axes, source: str, rows: dict[str, list[str]], f
         canvas.keep(axes, name, position=range(1, len(tokens) + 1), token=tokens, wrong=wrong)
         for index, token in list(enumerate(tokens))[first : first + _SHOWN]:
             box = (
-                {"boxstyle": "square,pad=0.2", "facecolor": "none", "edgecolor": RED}
+                {"boxstyle": "square,pad=0.2", "facecolor": "none", "edgecolor": "black"}
                 if wrong[index]
                 else None
             )
-            colour = RED if wrong[index] else BLUE if y else "black"
+            colour = colour_of("eos" if name.startswith("+") else "no_eos") if y else "black"
             word = _ACTIONS.get(token, token if len(token) < 9 else f"{token[:6]}…")
             axes.text(index + 1, y, word, color=colour, bbox=box, ha="center", va="center", fontsize=7)
 
@@ -52,7 +54,7 @@ def decoded_examples(records: list[Record]) -> Iterator[Canvas]:
     label, examples = record["label"], record["details"]["examples"]
     name, what = (
         slug(label["experiment"]),
-        f"{label['experiment']}, {label['model']}, cutoff {label['setting']}",
+        names.run(label["experiment"], label["model"], label["setting"]),
     )
 
     example = next(
@@ -61,12 +63,14 @@ def decoded_examples(records: list[Record]) -> Iterator[Canvas]:
     stop, length = example["stop"], len(example["gold"])
     caption = (
         "Left alone, the +EOS model stops at </s>. The oracle bans that token, lets both models go on, "
-        "and cuts them at the gold length (the line), so that only what they say is judged."
+        "and cuts them at the reference's length (the line), so that only what they say is judged."
     )
     canvas = Canvas(f"{name}-figure2", f"Figure 2. The length oracle: {what}", caption, [record], height=1.7)
     alone = {} if stop is None else {"+EOS": [*example["eos"][:stop], "</s>"]}
     rows = (
-        {"Gold": example["gold"]} | alone | {"+EOS+Oracle": example["eos"], "-EOS+Oracle": example["other"]}
+        {"Reference": example["gold"]}
+        | alone
+        | {"+EOS+Oracle": example["eos"], "-EOS+Oracle": example["other"]}
     )
     _draw(canvas, canvas.axes[0, 0], example["source"], rows, length if stop is None else stop)
     canvas.axes[0, 0].axvline(length + 0.5, color=GREY)
@@ -82,9 +86,13 @@ def decoded_examples(records: list[Record]) -> Iterator[Canvas]:
             f"{name}-table5", f"Tables 5 and 9. Errors: {what}", caption, [record], (len(errors), 1), 1.15
         )
         for axes, example in zip(canvas.axes[:, 0], errors, strict=True):
-            rows = {"Gold": example["gold"], "+EOS+Oracle": example["eos"], "-EOS+Oracle": example["other"]}
+            rows = {
+                "Reference": example["gold"],
+                "+EOS+Oracle": example["eos"],
+                "-EOS+Oracle": example["other"],
+            }
             focus = [ours == gold for ours, gold in zip(example["eos"], example["gold"], strict=True)].index(
                 False
             )
-            _draw(canvas, axes, f"{example['kind']}: {example['source']}", rows, focus)
+            _draw(canvas, axes, f"{str(example['kind']).replace('_', ' ')}: {example['source']}", rows, focus)
         yield canvas

@@ -8,7 +8,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from eoslab.aggregate.records import Record, value
-from eoslab.report.figures.canvas import BLUE, GREY, PALETTE, RED, Canvas, colour_of
+from eoslab.report import names
+from eoslab.report.colours import GREY, PALETTE, colour_of
+from eoslab.report.figures.canvas import Canvas
 from eoslab.report.names import DOMAINS
 from eoslab.report.names import condition as titled
 from eoslab.score.scores import joined
@@ -18,8 +20,9 @@ _DOTS: dict[str, Any] = {"s": 7, "linewidths": 0, "rasterized": True}
 
 
 def _pairs(records: list[Record]) -> Iterator[list[Record]]:
-    """For each model, +EOS and -EOS at the lowest setting and seed that have states to show."""
-    for model in sorted({record["label"]["model"] for record in records}):
+    """For each model, +EOS and -EOS at the lowest setting and seed that have states. A sweep shows one."""
+    swept = sorted({record["label"]["model"] for record in records if "sweep" in record["label"]})
+    for model in sorted({record["label"]["model"] for record in records} - set(swept[1:])):
         groups: dict[tuple[int, int], dict[str, Record]] = {}
         for record in records:
             label = record["label"]
@@ -31,9 +34,9 @@ def _pairs(records: list[Record]) -> Iterator[list[Record]]:
 
 def _points(axes: Axes, record: Record, domain: str, title: str | None = None) -> dict[str, Any]:
     projection = record["details"]["projection"]
-    axes.set_title(title or f"{titled(record['label']['condition'])}, {DOMAINS[domain]}")
-    axes.set_xlabel(f"PC 1 ({projection['variance'][0]:.0%} of variance)")
-    axes.set_ylabel(f"PC 2 ({projection['variance'][-1]:.0%})")
+    axes.set_title(title or f"{titled(record['label']['condition'])}, {DOMAINS[domain]} examples")
+    axes.set_xlabel(f"component 1 ({projection['variance'][0]:.0%} of variance)")
+    axes.set_ylabel(f"component 2 ({projection['variance'][-1]:.0%})")
     return projection[domain]
 
 
@@ -58,7 +61,7 @@ def _by_label(
 def _by_wish(canvas: Canvas, axes: Axes, points: dict[str, Any]) -> None:
     going, stopping = "+EOS would go on", "+EOS would stop"
     wishes = [stopping if flag else going for flag in points["eos"]]
-    _by_label(canvas, axes, points, wishes, {going: (GREY, "o"), stopping: (RED, "^")})
+    _by_label(canvas, axes, points, wishes, {going: (GREY, "o"), stopping: ("black", "^")})
 
 
 def _positions(name: str, title: str, caption: str, pair: list[Record]) -> Canvas:
@@ -83,19 +86,19 @@ def dyck_states(records: list[Record]) -> Iterator[Canvas]:
             "Each cluster should hold one state of the stack, with the innermost bracket setting its side."
         )
         canvas = Canvas("figure5", f"Figure 5. Dyck states by stack, m={depth}", caption, pair, (1, 2), 3.6)
-        names = [
+        stacks = [
             [
                 "…" * (len(stack) > 2) + stack[-2:] or "empty"
                 for stack in record["details"]["projection"]["id"]["label"]
             ]
             for record in pair
         ]
-        tops = sorted({name.lstrip("…") for name in names[0] + names[1]})
+        tops = sorted({name.lstrip("…") for name in stacks[0] + stacks[1]})
         styles = {
             name: (PALETTE[tops.index(name.lstrip("…")) % len(PALETTE)], "^" if "…" in name else "o")
-            for name in sorted(set(names[0] + names[1]))
+            for name in sorted(set(stacks[0] + stacks[1]))
         }
-        for axes, record, labels in zip(canvas.axes[0], pair, names, strict=True):
+        for axes, record, labels in zip(canvas.axes[0], pair, stacks, strict=True):
             _by_label(canvas, axes, _points(axes, record, "id"), labels, styles)
         canvas.legend(11, markerscale=2, title="stack, innermost bracket last", columnspacing=0.8)
         yield canvas
@@ -126,7 +129,7 @@ def decoder_states(records: list[Record]) -> Iterator[Canvas]:
     for pair in _pairs(records):
         label = pair[0]["label"]
         name = f"{slug(label['experiment'])}-{slug(label['model'])}-figure"
-        what = f"{label['experiment']}, {label['model']}, cutoff {label['setting']}"
+        what = names.run(label["experiment"], label["model"], label["setting"])
         caption = "Look for late +EOS states that gather in one place while the -EOS states stay spread out."
         yield _positions(f"{name}6", f"Figure 6. Decoder states by position: {what}", caption, pair)
         if (label["experiment"], label["model"]) == ("scan", "lstm"):
@@ -160,9 +163,9 @@ def _finding(pair: list[Record]) -> Canvas:
 
 def _attractor(name: str, what: str, pair: list[Record]) -> Canvas:
     caption = (
-        "Top: states by the gold token that comes next. Bottom: on long examples, the "
+        "Top: states by the token that comes next. Bottom: on long examples, the "
         "steps at which the +EOS "
-        "model would rather stop, marked on both models. A tight red cluster on the left "
+        "model would rather stop, marked on both models. A tight black cluster on the left "
         "alone is the attractor."
     )
     title = f"Figure 4. The length attractor: {what}"
@@ -185,7 +188,7 @@ def _attractor(name: str, what: str, pair: list[Record]) -> Canvas:
 
 def _paths(name: str, what: str, pair: list[Record]) -> Canvas:
     caption = (
-        "Gold outputs of two short and three long examples, from the circle to the square. "
+        "The references of two short and three long examples, from the circle to the square. "
         "See whether the long +EOS paths reach the place where the short ones end, and stay there."
     )
     title = f"Figure 7. Paths of single examples: {what}"
@@ -194,10 +197,11 @@ def _paths(name: str, what: str, pair: list[Record]) -> Canvas:
         condition = titled(record["label"]["condition"])
         for axes, path in zip(row, record["details"]["projection"]["paths"], strict=True):
             points = _points(axes, record, "id", f"{condition}, length {path['length']}")
-            axes.set_xlabel(axes.get_xlabel().replace(" of variance", ""))
+            axes.set_xlabel(axes.get_xlabel().partition(" (")[0])
             axes.set_ylabel(axes.get_ylabel() if axes is row[0] else "")
             axes.scatter(points["x"], points["y"], color="#DDDDDD", **_DOTS)
-            canvas.line(axes, path["source"], path["x"], path["y"], color=BLUE, linewidth=0.8, marker=".")
-            for end, marker, colour in ((0, "o", "black"), (-1, "s", RED)):
-                axes.plot(path["x"][end], path["y"][end], marker, color=colour, markersize=6)
+            colour = colour_of(record["label"]["condition"])
+            canvas.line(axes, path["source"], path["x"], path["y"], color=colour, linewidth=0.8, marker=".")
+            for end, marker in ((0, "o"), (-1, "s")):
+                axes.plot(path["x"][end], path["y"][end], marker, color="black", markersize=6)
     return canvas

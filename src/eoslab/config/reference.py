@@ -1,0 +1,160 @@
+"""Makes the config's reference page and JSON schema from the settings' classes and the registry."""
+
+import ast
+import inspect
+import json
+import textwrap
+from collections.abc import Iterator
+from functools import cache
+from itertools import pairwise
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import GenerateJsonSchema
+
+from eoslab import registry
+from eoslab.config import schema
+from eoslab.config.corpora import options_of
+from eoslab.config.models import presets
+from eoslab.specs import DyckModel, Fertility, Model, Training
+
+_NAMES = {"conditions": "condition", "stops": "stop", "metric": "metric", "metrics": "metric", "task": "task"}
+_BOUNDS = {"exclusiveMinimum": "over", "minimum": "from", "maximum": "to", "exclusiveMaximum": "under"}
+_KINDS = {"integer": "whole number", "string": "text", "boolean": "`true` or `false`", "object": "mapping"}
+
+
+@cache
+def _texts(settings: type) -> dict[str, str]:
+    """The string under each field. Pydantic can gather them, but would do so in every job."""
+    texts: dict[str, str] = {}
+    for one in reversed(settings.__mro__):
+        if issubclass(one, BaseModel) and one.__module__.startswith("eoslab."):
+            body = ast.parse(textwrap.dedent(inspect.getsource(one))).body[0].body  # type: ignore[attr-defined]
+            for field, after in pairwise(body):
+                match field, after:
+                    case ast.AnnAssign(target=ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                        texts[name] = " ".join(text.split())
+    return texts
+
+
+class _Described(GenerateJsonSchema):
+    def model_schema(self, schema: Any) -> dict[str, Any]:
+        made = super().model_schema(schema)
+        made.pop("required", None)  # a scale or a preset supplies those
+        for name, field in made["properties"].items():
+            field.pop("title", None)
+            field.update({"description": text} if (text := _texts(schema["cls"]).get(name)) else {})
+        return made
+
+
+def _fields(settings: Any) -> dict[str, Any]:
+    return settings.model_json_schema(schema_generator=_Described)["properties"]
+
+
+def _forms(field: dict[str, Any]) -> list[dict[str, Any]]:
+    return [form for form in field.get("anyOf", [field]) if form.get("type") != "null"]
+
+
+def json_schema() -> dict[str, Any]:
+    """For editors. It offers the registered names, and accepts any other, which may be a plug-in's."""
+    whole = schema.Config.model_json_schema(schema_generator=_Described)
+    model = {
+        name: field for part in registry.models.parts.values() for name, field in _fields(part.define).items()
+    }
+    model = {name: {"description": field.get("description", "")} for name, field in model.items()}
+    model |= {
+        "preset": {"type": "string", "examples": list(presets())},
+        "kind": {"examples": list(registry.models)},
+    }
+    for section in (whole, *whole["$defs"].values()):
+        section["type"] = ["object", "null"]
+        for name, field in section["properties"].items():
+            if name == "model_options":
+                field["additionalProperties"] = {"type": "object", "properties": model}
+            for form in _forms(field):
+                if name in _NAMES:
+                    form.get("items", form)["examples"] = list(registry.KINDS[_NAMES[name]])
+                if "items" in form:  # a list of one may be written as its value
+                    listed = {key: form.pop(key) for key in ("type", "items")}
+                    form["anyOf"] = [listed, listed["items"]]
+    return {"$schema": _Described.schema_dialect} | whole
+
+
+def _values(form: dict[str, Any]) -> str:
+    if "enum" in form:
+        return ", ".join(f"`{value}`" for value in form["enum"])
+    if form.get("type") == "array":
+        return "pair" if "prefixItems" in form else "list"
+    bounds = (f"{word} {form[key]:,}" for key, word in _BOUNDS.items() if key in form)
+    kind = _KINDS.get(form.get("type", "object"), "number")
+    return " ".join([kind, *bounds]).replace("whole number over 0", "whole number from 1")
+
+
+def _default(settings: Any, name: str, absent: str) -> str:
+    field = settings.model_fields[name]
+    if field.is_required():
+        return absent
+    return (
+        ""
+        if field.default in (None, {}, []) or isinstance(field.default, BaseModel)
+        else f"`{json.dumps(field.default).replace(chr(34), '')}`"
+    )
+
+
+def _table(settings: Any, beyond: Any = None, absent: str = "by scale") -> str:
+    """Of the settings that `beyond` lacks, or has with another default."""
+    rows = ["| Key | Takes | Default | Meaning |", "| --- | --- | --- | --- |"]
+    for name, field in _fields(settings).items():
+        takes, default = " or ".join(map(_values, _forms(field))), _default(settings, name, absent)
+        if not beyond or name not in beyond.model_fields or _default(beyond, name, absent) != default:
+            rows.append(f"| `{name}` | {takes} | {default} | {field.get('description', '')} |")
+    return "\n".join(rows)
+
+
+def _about(part: registry.Part) -> str:
+    return " ".join((inspect.getdoc(part.define) or "").split())
+
+
+def _sections() -> Iterator[str]:
+    yield "# Config reference"
+    yield "`make docs` generates this page from the code. [Configuration](config.md) explains its use."
+    yield from ("## Top level", _table(schema.Config), "## Every experiment", _table(schema.Experiment))
+    yield from ("## `dyck`", _table(schema.Dyck, schema.Experiment))
+    yield from ("## `scan`, `translation` and each of `datasets`", _table(schema.Seq2Seq, schema.Experiment))
+    yield from ("### `scan`", _table(schema.Scan, schema.Seq2Seq))
+    yield from ("### `translation` and each of `datasets`", _table(schema.FromFiles, schema.Seq2Seq))
+    yield from ("### `translation`", _table(schema.Translation, schema.FromFiles))
+    yield from ("### Each of `datasets`", _table(schema.Dataset, schema.FromFiles))
+    yield from ("### `fertility`", _table(Fertility))
+    yield from ("## Training", "Every model has these settings.", _table(Training, absent="by preset"))
+    yield from ("## Models", "Every model but Dyck's has these.", _table(Model, Training, "by preset"))
+    for part in registry.models.parts.values():
+        yield from (f"### `{part.name}`", _about(part), _table(part.define, Model, "needed"))
+    yield from ("### The Dyck model", _table(DyckModel, Training, "the paper's"))
+    yield "## Presets"
+    yield "\n".join(
+        f"- `{name}`: " + ", ".join(f"{k} {v}" for k, v in values.items()) + "."
+        for name, values in presets().items()
+    )
+    for title, kind in (("Conditions", "condition"), ("Stop rules", "stop"), ("Metrics", "metric")):
+        yield f"## {title}"
+        yield "\n".join(f"- `{name}`: {_about(part)}" for name, part in registry.KINDS[kind].parts.items())
+    yield "## Tasks"
+    for task in registry.tasks.parts.values():
+        defaults = ", ".join(
+            f"`{name}: {json.dumps(f.default)}`" for name, f in options_of(task.name).model_fields.items()
+        )
+        story = inspect.getdoc(inspect.getmodule(task.define)) if task.name != "scan_clauses" else ""
+        yield from filter(
+            None,
+            (
+                f"### `{task.name}`",
+                story,
+                _about(task),
+                defaults and f"Its options and their defaults are {defaults}.",
+            ),
+        )
+
+
+def page() -> str:
+    return "\n\n".join(_sections()) + "\n"

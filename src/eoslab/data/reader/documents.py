@@ -1,0 +1,146 @@
+"""JSON, JSON Lines and TMX."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import Any
+from xml.etree import ElementTree
+
+from eoslab.data.reader import columns
+from eoslab.data.reader.formats import File, Row
+from eoslab.data.reader.lines import check_size, unpacked
+from eoslab.errors import EoslabError
+from eoslab.specs import Layout
+
+MAX_JSON = 2**29  # bytes: unlike JSON Lines, a document is read whole
+_BLANK = object()
+_LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
+_MARKUP = ("bpt", "ept", "it", "ph", "ut")  # TMX's elements that hold formatting codes, not text
+_loads = partial(json.loads, parse_int=str, parse_float=str, parse_constant=str, strict=False)
+
+
+def json_lines(file: File) -> Iterator[Row]:
+    def values() -> Iterator[tuple[str, Any]]:
+        for number, line in enumerate(file.lines(), 1):
+            place = f"{file.path}, line {number}"
+            try:
+                yield place, _loads(line) if line.strip() else _BLANK
+            except (ValueError, RecursionError) as error:
+                raise EoslabError(f"{place}: not one JSON value on a line ({error}).") from None
+
+    return records(values(), file.layout)
+
+
+def json_document(file: File) -> Iterator[Row]:
+    """An array of records, perhaps under a key such as `data`, or a list of texts for each column."""
+    with unpacked(file.path) as stream:
+        content = stream.read(MAX_JSON + 1)
+    if len(content) > MAX_JSON:
+        raise EoslabError(f"{file.path} is over {MAX_JSON >> 20} MiB, the limit for JSON. Use JSON Lines.")
+    try:
+        whole = _loads(content.decode(file.encoding).removeprefix("\ufeff"))
+    except (ValueError, LookupError, RecursionError) as error:
+        if getattr(error, "msg", "") == "Extra data":
+            return json_lines(file)
+        raise EoslabError(f"{file.path} is not JSON ({error}).") from None
+    rows = _rows(whole, file)
+    return records(((f"{file.path}, record {n}", row) for n, row in enumerate(rows, 1)), file.layout)
+
+
+def _rows(whole: Any, file: File) -> list[Any]:
+    if isinstance(whole, list):
+        return whole if not all(isinstance(item, str) for item in whole) else [whole]
+    if not isinstance(whole, dict):
+        return [whole]
+    lists = {key: value for key, value in whole.items() if isinstance(value, list)}
+    nested = [key for key, value in lists.items() if value and isinstance(value[0], dict | list)]
+    if len(lists) == len(nested) == 1:
+        return lists[nested[0]]
+    indices = {tuple(value) if isinstance(value, dict) else () for value in whole.values()}
+    if len(indices) == 1 and "".join(indices.pop()).isdigit():  # as pandas writes a table
+        lists = {key: list(value.values()) for key, value in whole.items()}
+    if len(lists) < 2:
+        return [whole]
+    if len({len(value) for value in lists.values()}) > 1:
+        sizes = ", ".join(f"{key} has {len(value)}" for key, value in lists.items())
+        raise EoslabError(f"{file.path}: its columns differ in length ({sizes}).")
+    return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
+
+
+def records(values: Iterable[tuple[str, Any]], layout: Layout) -> Iterator[Row]:
+    """`values` are objects or arrays, each with its place in the file."""
+    keys: list[str] = []
+    for place, row in values:
+        if row is _BLANK:
+            yield "blank"
+            continue
+        if isinstance(row, list):
+            row = {str(index): value for index, value in enumerate(row, 1)}
+        if not isinstance(row, dict):
+            raise EoslabError(f"{place}: expected a JSON object or array.")
+        if isinstance(row.get("translation"), dict):  # as Hugging Face's translation data sets have it
+            row = row["translation"]
+        keys = keys or _json_keys(place, list(row), layout)
+        if row and not any(key in row for key in keys):
+            raise EoslabError(f"{place}: expected the keys {keys}, but found {list(row)}.")
+        source, target = (_json_text(place, row.get(key)) for key in keys)
+        yield source, target
+
+
+def _json_keys(place: str, keys: list[str], layout: Layout) -> list[str]:
+    chosen = columns.by_number(layout.columns) or columns.by_name(keys, layout.columns)
+    if not chosen and len(keys) == 2 and not layout.columns:
+        chosen = (0, 1)
+    if not chosen or max(chosen) >= len(keys):
+        raise EoslabError(f"{place}: which of the keys {keys} are the source and the target? Set `columns`.")
+    return [keys[index] for index in chosen]
+
+
+def _json_text(place: str, value: object) -> str:
+    if isinstance(value, list) and all(isinstance(token, str) for token in value):
+        value = " ".join(value)
+    if isinstance(value, list | dict):
+        raise EoslabError(f"{place}: expected text or a list of tokens, but found nested values.")
+    text = json.dumps(value) if isinstance(value, bool) else str(value or "")
+    if not text.isascii() and re.search("[\ud800-\udfff]", text):
+        raise EoslabError(f"{place}: an escape stands for half of a surrogate pair, which is not text.")
+    return text
+
+
+def tmx(file: File) -> Iterator[Row]:
+    """The source is the header's `srclang`, or else the first language. `columns` may name both."""
+    return records(_units(file), file.layout)
+
+
+def _units(file: File) -> Iterator[tuple[str, dict[str, str]]]:
+    parser: Any = ElementTree.XMLPullParser(["start", "end"])
+    source, number, body = "", 0, ElementTree.Element("body")
+    try:
+        with unpacked(file.path) as stream:
+            for block in iter(partial(stream.read, 2**16), b""):
+                check_size(file.path, stream.tell())
+                parser.feed(block)
+                for event, element in parser.read_events():
+                    if (event, element.tag) == ("start", "body"):
+                        body = element
+                    elif element.tag == "header":
+                        source = element.get("srclang", "").lower()
+                    elif (event, element.tag) == ("end", "tu"):
+                        texts = dict(map(_variant, element.iter("tuv")))
+                        order = sorted(texts, key=lambda language: not language.startswith(source))
+                        yield (
+                            f"{file.path}, unit {(number := number + 1)}",
+                            {key: texts[key] for key in order},
+                        )
+                        body.clear()
+        parser.close()
+    except (ElementTree.ParseError, ValueError) as error:
+        raise EoslabError(f"{file.path} is not valid TMX ({error}).") from None
+
+
+def _variant(element: ElementTree.Element) -> tuple[str, str]:
+    for code in (inner for inner in element.iter() if inner.tag in _MARKUP):
+        code.text = ""
+    text = "".join(piece for segment in element.iter("seg") for piece in segment.itertext())
+    return element.get(_LANGUAGE, element.get("lang", "")).lower(), text

@@ -1,0 +1,180 @@
+"""Delimited text: TSV, CSV and fast_align's three bars."""
+
+import ast
+import csv
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from pathlib import Path
+
+from eoslab.data.reader import columns, documents
+from eoslab.data.reader.formats import BARS, HEAD, TITLE_ROWS, File, Row
+from eoslab.data.reader.lines import MAX_LINE
+from eoslab.errors import EoslabError
+from eoslab.specs import Layout
+
+Cells = tuple[int, list[str]]  # with the line on which they start
+_CELL_LINES = 100  # that one quoted cell of a TSV file may span
+
+
+def bars(file: File) -> Iterator[Row]:
+    return _table(file, enumerate(map(BARS.split, file.lines()), 1))
+
+
+def tsv(file: File) -> Iterator[Row]:
+    delimiter = file.layout.delimiter or "\t"
+    if not file.layout.format and _writer_quotes(file.lines(), delimiter):
+        return _table(file, _quoted(file.path, file.lines(), delimiter))
+    return _table(file, enumerate((line.rstrip("\r\n").split(delimiter) for line in file.lines()), 1))
+
+
+def _writer_quotes(lines: Iterator[str], delimiter: str) -> bool:
+    """Whether quotes are a spreadsheet's or R's rather than the text's.
+
+    They are if every quote is part of a well-quoted cell, and some cell could not do without, or every cell
+    is quoted, or just those with commas are, as Excel has it.
+    """
+    needed, kinds = False, Counter[tuple[bool, bool]]()  # of cells: whether quoted, and whether with a comma
+    for line in lines:
+        if '"' not in line:
+            kinds[False, "," in line] += bool(line.strip())
+            continue
+        for _ in range(_CELL_LINES):
+            line += next(lines, "") if line.count('"') % 2 else ""
+        for cell in filter(None, line.rstrip("\r\n").split(delimiter)):
+            quoted = '"' in cell
+            if quoted and not re.fullmatch(r'"[^"]*(?:""[^"]*)*"', cell):
+                return False
+            needed = needed or bool(re.search('["\n]', cell[1:-1]))
+            kinds[quoted, "," in cell] += 1
+    all_quoted = kinds.total() > 2 and not kinds[False, False] + kinds[False, True]
+    return needed or all_quoted or (kinds[True, True] > 1 and not kinds[True, False] + kinds[False, True])
+
+
+def comma_separated(file: File) -> Iterator[Row]:
+    head = list(islice(file.lines(), HEAD))
+    declared = re.fullmatch(r"sep=(.)[\r\n]*", head[0]) if head else None  # Excel's hint
+    delimiter = file.layout.delimiter or (
+        declared[1] if declared else _delimiter(file.path, head, file.layout)
+    )
+    return _table(file, _quoted(file.path, file.lines(), delimiter))
+
+
+def _delimiter(path: Path, head: list[str], layout: Layout) -> str:
+    """The one under which there is a header, or else under which most rows are equally wide."""
+    csv.field_size_limit(MAX_LINE)
+    fit = {}
+    for delimiter in ",;\t|":
+        rows: list[list[str]] = []
+        with suppress(csv.Error):  # the rows before the fault still count, and reading reports it
+            rows.extend(row for row in csv.reader(head, delimiter=delimiter, strict=True) if any(row))
+        headed = any(columns.by_name(row, layout.columns) for row in rows[:TITLE_ROWS])
+        fit[delimiter] = headed, max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
+    best, second = sorted(fit, key=fit.__getitem__, reverse=True)[:2]
+    if fit[best] == fit[second] and fit[best][1]:
+        raise EoslabError(
+            f"{path}, line 1: {best!r} and {second!r} both fit. Add a header, or set `delimiter`."
+        )
+    return best
+
+
+def _quoted(path: Path, lines: Iterable[str], delimiter: str) -> Iterator[Cells]:
+    csv.field_size_limit(MAX_LINE)
+    reader, start = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True), 1
+    try:
+        for cells in reader:
+            yield start, cells
+            start = reader.line_num + 1
+    except csv.Error as error:
+        raise EoslabError(
+            f"{path}, line {start}: broken quoting ({error}). Quote the cell and double the quotes inside it."
+        ) from None
+
+
+def _table(file: File, rows: Iterator[Cells]) -> Iterator[Row]:
+    head = list(islice(rows, HEAD))
+    names, cells = ([row for _, row in head] + [[], []])[:2]
+    if re.match(r"\{'[\w-]+': ", dict(zip(names, cells, strict=False)).get("translation", "")):
+        yield "header"
+        yield from documents.records(_dictionaries(file, names, chain(head[1:], rows)), file.layout)
+    else:
+        yield from _columns(file, head, rows)
+
+
+def _dictionaries(file: File, names: list[str], rows: Iterable[Cells]) -> Iterator[tuple[str, object]]:
+    """Hugging Face's `to_csv` writes each translation as a Python dictionary in one cell."""
+    for number, cells in rows:
+        try:
+            value = ast.literal_eval(dict(zip(names, cells, strict=False)).get("translation") or "{}")
+        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            raise EoslabError(f"{file.path}, line {number}: its translation is not a dictionary.") from None
+        yield f"{file.path}, line {number}", value
+
+
+def _columns(file: File, head: list[Cells], rows: Iterator[Cells]) -> Iterator[Row]:
+    path, layout = file.path, file.layout
+    filled = [(number, cells) for number, cells in head if sum(bool(cell.strip()) for cell in cells) > 1]
+    if not filled and any("".join(cells).strip() for _, cells in head):
+        raise EoslabError(
+            f"{path}, line 1: no row has two columns. Add a target file, or set `format` or `delimiter`."
+        )
+    width = max(Counter(len(cells) for _, cells in filled).most_common(1) or [(2, 0)])[0]
+    header_line, named = _header(filled, width, layout)
+    header = dict(filled).get(header_line)
+    width = len(header) if header else width
+    source, target = columns.by_number(layout.columns) or named or _unnamed(path, filled, layout)
+    if filled and max(source, target) >= max(len(cells) for _, cells in filled):
+        raise EoslabError(
+            f"{path}, line {filled[0][0]}: `columns` is {layout.columns}, but rows have {width}."
+        )
+    pairs = [(cells[source], cells[target]) for _, cells in filled if len(cells) > max(source, target)]
+    if not header and layout.header is None and pairs and columns.may_be_header(pairs[0], pairs[1:]):
+        file.warnings.append(
+            f"Line {filled[0][0]} of {path.name} was read as a pair, but may be a header. "
+            "Set `header` to true or false."
+        )
+    for number, cells in chain(head, rows):
+        if number <= header_line and "".join(cells).strip():
+            yield "header" if number == header_line else "title"
+        elif len(cells) > width and not layout.columns and "".join(cells[width:]).strip():
+            raise EoslabError(
+                f"{path}, line {number}: {len(cells)} cells where other rows have {width}. If the text holds "
+                "the delimiter, mend the row; to ignore extra cells, set `columns`."
+            )
+        elif cells == header:
+            yield "header"  # repeated where files were joined
+        else:
+            cells = cells + [""] * (max(source, target) + 1 - len(cells))
+            yield cells[source], cells[target]
+
+
+def _header(filled: list[Cells], width: int, layout: Layout) -> tuple[int, tuple[int, int] | None]:
+    """The header's line, or 0, and the columns that it names."""
+    if layout.header is not False:
+        for number, cells in filled[:TITLE_ROWS]:
+            if named := columns.by_name(cells, layout.columns):
+                return number, named
+            if len(cells) == width and all(cell.strip() for cell in cells):  # a full row is no title
+                return number if layout.header else 0, None
+    return 0, None
+
+
+def _unnamed(path: Path, filled: list[Cells], layout: Layout) -> tuple[int, int]:
+    if not filled:
+        return 0, 1
+    place = f"{path}, line {filled[0][0]}"
+    if layout.columns:
+        raise EoslabError(f"{place}: no header has the columns {list(layout.columns)}; found {filled[0][1]}.")
+    rows = [cells for _, cells in filled[1:] or filled]
+    used = sorted({index for cells in rows for index, cell in enumerate(cells) if cell.strip()})
+    numbers = [
+        all(re.fullmatch(r"[\d.\s]*", "".join(row[index : index + 1])) for row in rows) for index in used
+    ]
+    if len(used) > 2 and any(numbers[:2]):
+        raise EoslabError(
+            f"{place}: of {len(used)} columns, the first two may hold ids. "
+            "Add a header with `source` and `target`, or set `columns`."
+        )
+    return used[0], used[1]

@@ -1,0 +1,98 @@
+"""Figures that compare models: along a sweep, across settings, and side by side."""
+
+from collections.abc import Iterator
+from statistics import median
+from typing import Any
+
+from matplotlib.axes import Axes
+
+from eoslab.aggregate.records import Record
+from eoslab.report import names
+from eoslab.report.colours import colour_of
+from eoslab.report.figures.canvas import Canvas
+from eoslab.report.figures.selection import distinct, having, main_metric, systems_of, values
+from eoslab.slugs import slug
+
+_MARKS = {("eos", "eos"): "x", ("eos", "oracle"): "s"}
+
+
+def dots(canvas: Canvas, axes: Axes, groups: dict[Any, list[Record]], joined: bool = True) -> None:
+    """At a place for each group: each system's seeds as dots, and their medians."""
+    everything = [record for group in groups.values() for record in group]
+    metric, systems = main_metric(everything), systems_of(everything)
+    axes.set(ylabel=names.metric(metric), xlim=(-0.5, len(groups) - 0.5))
+    axes.set_xticks(range(len(groups)), map(str, groups))
+    for number, (condition, stop) in enumerate(systems):
+        colour, name, x, y = colour_of(condition), names.system(condition, stop), [], []
+        for place, (key, group) in enumerate(groups.items()):
+            if found := values(having(group, condition=condition), metric, stop):
+                x.append(place + 0.14 * (number - (len(systems) - 1) / 2))
+                y.append(median(found))
+                axes.plot(
+                    [x[-1]] * len(found), found, _MARKS.get((condition, stop), "o"), color=colour, label=name
+                )
+                canvas.keep(axes, name, x=[key] * len(found), y=found)
+        line = (":" if stop == "eos" else "-") if joined else "_"
+        axes.plot(x, y, line, color=colour, linewidth=1, markersize=12)
+
+
+def against_setting(records: list[Record]) -> Iterator[Canvas]:
+    experiment, models = records[0]["label"]["experiment"], distinct(records, "model")
+    setting = "depth m" if experiment == "dyck" else "cutoff"
+    title = f"{names.experiment(experiment)}: long examples against {setting}"
+    caption = "Each dot is a seed, and lines join the medians. Look at whether the colours overlap."
+    canvas, panels = Canvas.wrapped(
+        f"{slug(experiment)}-seeds", title, caption, records, len(models), sharey=True
+    )
+    for axes, model in zip(panels, models, strict=True):
+        own = having(records, model=model)
+        axes.set(title=names.model(model), xlabel=setting)
+        dots(canvas, axes, {at: having(own, setting=at) for at in distinct(own, "setting")})
+    canvas.legend()
+    yield canvas
+
+
+def against_swept(records: list[Record]) -> Iterator[Canvas]:
+    """A panel for each swept setting, and each model, cutoff and value of the others."""
+    experiment, panels = records[0]["label"]["experiment"], dict[tuple[str, str], dict[Any, list[Record]]]()
+    for record in records:
+        label, swept = record["label"], record["label"].get("sweep", {})
+        for key, value in swept.items():
+            others = [f"{name} {other}" for name, other in swept.items() if name != key]
+            base = label["model"].rsplit(" ", len(swept))[0]
+            title = ", ".join([names.model(base), names.setting(experiment, label["setting"]), *others])
+            panels.setdefault((key, title), {}).setdefault(value, []).append(record)
+    if not (shown := sorted(key for key in panels if len(panels[key]) > 1)[:12]):
+        return
+    caption = "Each dot is a seed on long examples, and lines join the medians. Values are evenly spaced."
+    title = f"{names.experiment(experiment)}: the score against each swept setting"
+    canvas, places = Canvas.wrapped(
+        f"{slug(experiment)}-sweep", title, caption, records, len(shown), sharey=True
+    )
+    for axes, (key, title) in zip(places, shown, strict=True):
+        axes.set(xlabel=key.replace("_", " "), title=title)
+        dots(
+            canvas,
+            axes,
+            dict(sorted(panels[key, title].items(), key=lambda item: (item[0] is None, item[0]))),
+        )
+    canvas.legend()
+    yield canvas
+
+
+def against_model(records: list[Record]) -> Iterator[Canvas]:
+    """At the setting that the most models share, if three do."""
+    experiment = records[0]["label"]["experiment"]
+    at = max(distinct(records, "setting"), key=lambda at: len(distinct(having(records, setting=at), "model")))
+    shown = [record for record in having(records, setting=at) if "sweep" not in record["label"]]
+    if len(models := distinct(shown, "model")) < 3:
+        return
+    title = f"{names.experiment(experiment)}, {names.setting(experiment, at)}: each model on long examples"
+    canvas = Canvas(f"{slug(experiment)}-models", title, "Each dot is a seed, and dashes are medians.", shown)
+    dots(
+        canvas, canvas.axes[0, 0], {names.model(model): having(shown, model=model) for model in models}, False
+    )
+    if sum(map(len, models)) > 90:
+        canvas.axes[0, 0].tick_params(axis="x", labelrotation=25, labelrotation_mode="xtick")
+    canvas.legend()
+    yield canvas

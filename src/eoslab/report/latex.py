@@ -1,0 +1,104 @@
+"""Writes a table as LaTeX that fits a two-column paper and needs only `booktabs`.
+
+Widths are estimated from the characters, for the text block of the ACL's style. A table that is too wide
+or too long goes on in a further float.
+"""
+
+import re
+from textwrap import wrap
+
+from eoslab.aggregate.results import Cell
+from eoslab.report import cells
+from eoslab.report.table import Table
+
+_COLUMN, _PAGE, _GAP = 215.0, 445.0, 5.0  # points
+_SIZES = {"small": 9.0, "footnotesize": 8.6, "scriptsize": 7.6}  # Computer Modern is wider as it gets smaller
+_LINES, _LABEL, _HEADING = 48, 26, 14
+_ESCAPES = str.maketrans(
+    {char: f"\\{char}" for char in "&%$#_{}"}
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "[": "{[}",  # after a row's \\ it would be read as an option
+        "*": "{*}",
+        "Δ": r"$\Delta$",
+        "²": "$^2$",
+        "±": r"$\pm$",
+        "†": r"$^\dagger$",
+        "–": "--",
+        "\n": " ",
+    }
+)
+
+
+def _ems(text: str) -> float:
+    return sum(
+        0.3 if c in " .,:il'" else 0.9 if c in "MWmw" else 0.78 if c.isupper() or c in "+=±Δ" else 0.55
+        for c in text
+    )
+
+
+def _words(text: str, width: int, align: str) -> tuple[str, float, int]:
+    """The code, its width in ems and its lines."""
+    lines = wrap(text, width, break_on_hyphens=False) or [""]
+    code = r"\\".join(line.translate(_ESCAPES) for line in lines)
+    stacked = rf"\begin{{tabular}}[{'b' if align == 'r' else 't'}]{{@{{}}{align}@{{}}}}{code}\end{{tabular}}"
+    return stacked if len(lines) > 1 else code, max(map(_ems, lines)), len(lines)
+
+
+def _entry(table: Table, row: int, column: int) -> tuple[str, float, int]:
+    entry = table.rows[row][column]
+    if not isinstance(entry, Cell):
+        return _words(table.label(row, column), _LABEL, "l")
+    number, spread, marks = cells.headline(entry), cells.spread(entry), cells.marks(entry)
+    code = rf"\textbf{{{number}}}" if entry.key in table.best else number.translate(_ESCAPES)
+    code += rf"{{\tiny{spread.translate(_ESCAPES)}}}" * bool(spread) + marks.translate(_ESCAPES)
+    return code, 1.1 * _ems(number) + 0.85 * _ems(spread) + _ems(marks), 1
+
+
+def _chunks(sizes: dict[int, float], room: float) -> list[list[int]]:
+    chunks: list[list[int]] = [[]]
+    for index, size in sizes.items():
+        if chunks[-1] and sum(sizes[n] for n in chunks[-1]) + size > room:
+            chunks.append([])
+        chunks[-1].append(index)
+    return chunks
+
+
+def latex(table: Table) -> str:
+    columns, labels = range(len(table.columns)), list(range(table.labels))
+    head = [_words(table.columns[n], _HEADING, "l" if n in labels else "r") for n in columns]
+    body = [[_entry(table, row, n) for n in columns] for row in range(len(table.rows))]
+    ems = [max(line[n][1] for line in (head, *body)) for n in columns]
+    size = next(
+        (name for name, em in _SIZES.items() if em * sum(ems) + _GAP * len(ems) <= _PAGE), "scriptsize"
+    )
+    widths = [_SIZES[size] * em + _GAP for em in ems]
+    kind = "table" if sum(widths) <= _COLUMN else "table*"
+    across = _chunks({n: widths[n] for n in columns[table.labels :]}, _PAGE - sum(widths[: table.labels]))
+    down = _chunks(
+        {row: max(entry[2] for entry in line) for row, line in enumerate(body)}, _LINES / len(across)
+    )
+
+    lines = []
+    for part, rows in enumerate(down):
+        if rows:
+            body[rows[0]][: table.labels] = [_words(str(table.rows[rows[0]][n]), _LABEL, "l") for n in labels]
+        lines += [rf"\begin{{{kind}}}[tp]", rf"\centering\{size}\setlength{{\tabcolsep}}{{{_GAP / 2}pt}}"]
+        for chosen in across:
+            lines += [rf"\begin{{tabular}}{{@{{}}{'l' * len(labels)}{'r' * len(chosen)}@{{}}}}", r"\toprule"]
+            for row, line in [(-1, head), *((row, body[row]) for row in rows)]:
+                new_group = row >= 0 and (row == rows[0] or (table.labels > 1 and table.label(row, 0)))
+                lines += [r"\midrule"] * bool(new_group) + [
+                    " & ".join(line[n][0] for n in labels + chosen) + r" \\"
+                ]
+            lines += [r"\bottomrule", r"\end{tabular}\par\smallskip"]
+        title = re.sub(r"^Table \d+\. ", "", table.title)  # LaTeX numbers it
+        caption = f"{title}, continued." if part else " ".join([f"{title}.", *table.caption])
+        label = rf"\label{{tab:{table.name}{f'-{part + 1}' * bool(part)}}}"
+        lines += [rf"\caption{{\raggedright {caption.translate(_ESCAPES)}}}", label, rf"\end{{{kind}}}"]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,3 @@
+# The 36 cells of the paper's Table 6. Its models need GPUs: see docs/cluster.md.
+scale: paper
+experiments: [translation]
