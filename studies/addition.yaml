@@ -8,5 +8,4 @@ datasets:
     cutoffs: [11]
     test_size: 2000
     metrics: [token_accuracy]
-    models: [decoder]
-    model_options: {decoder: {preset: small_decoder, positions: relative}}
+    models: [decoder_relative]

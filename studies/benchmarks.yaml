@@ -5,7 +5,7 @@ datasets:
   cogs: &shared
     {path: data/cogs-train.tsv.gz, valid: data/cogs-dev.tsv.gz, test: data/cogs-test.tsv.gz,
      metrics: [token_accuracy], stops: [eos, oracle], models: [decoder],
-     model_options: {decoder: {preset: small_decoder, positions: relative, batch_size: 1024, steps: 3000}}}
+     model_options: {decoder: {preset: decoder_relative, batch_size: 1024, steps: 3000}}}
   pcfg:
     {<<: *shared, path: data/pcfg-short.tsv.gz, valid: null, test: data/pcfg-productivity-test.tsv.gz,
      length_of: source, test_size: 500, max_length: 300}

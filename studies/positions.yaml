@@ -5,10 +5,3 @@ seeds: [1, 2, 3]
 scan:
   cutoffs: [25]
   models: [decoder_none, decoder_sinusoidal, decoder_learned, decoder_rotary, decoder_alibi, decoder_relative]
-  model_options:
-    decoder_none: {preset: small_decoder, positions: none}
-    decoder_sinusoidal: {preset: small_decoder, positions: sinusoidal}
-    decoder_learned: {preset: small_decoder, positions: learned}
-    decoder_rotary: {preset: small_decoder, positions: rotary}
-    decoder_alibi: {preset: small_decoder, positions: alibi}
-    decoder_relative: {preset: small_decoder, positions: relative}

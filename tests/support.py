@@ -84,16 +84,16 @@ def doubling_pairs(count=300):
     return [(word, " ".join(letter for letter in word.split() for _ in range(2))) for word in sorted(words)]
 
 
-def make_split(folder, pairs, cutoff, test=(), corpus=None, **options):
+def make_split(folder, pairs, cutoff, test=(), corpus=None, valid=(), **options):
     """Write `pairs`, prepare and split them. Returns the split's spec and the path of its summary."""
-    files = {"pairs.tsv": pairs} | ({"test.tsv": test} if test else {})
     folder.mkdir(exist_ok=True)
-    for name, content in files.items():
-        (folder / name).write_text("".join(f"{source}\t{target}\n" for source, target in content))
-    paths = [folder / name for name in files]
-    checksums = tuple(map(sha256, paths))
-    corpus = Corpus(source="file", checksums=checksums[:1], test_checksums=checksums[1:], **corpus or {})
+    files, checksums = [], {}
+    for prefix, content in {"": pairs, "test_": test, "valid_": valid}.items():
+        files.append([path := folder / f"{prefix}pairs.tsv"] * bool(content))
+        path.write_text("".join(f"{source}\t{target}\n" for source, target in content))
+        checksums[f"{prefix}checksums"] = list(map(sha256, files[-1]))
+    corpus = Corpus(source="file", **checksums, **corpus or {})
     spec = Split(corpus=corpus, cutoff=cutoff, **options)
-    prepare(folder / "corpus/corpus.json", corpus, paths[:1], paths[1:])
+    prepare(folder / "corpus/corpus.json", corpus, *files)
     split(folder / "split/split.json", spec, folder / "corpus/corpus.json")
     return spec, folder / "split/split.json"

@@ -12,9 +12,9 @@ from eoslab.data.split import split
 from eoslab.data.tally import Tally
 from eoslab.data.tokenizers import detokenize, drop_final_punctuation, tokenize
 from eoslab.errors import EoslabError
-from eoslab.files import read_json, sha256
+from eoslab.files import read_json, sha256, write_json
 from eoslab.parts.tasks import scan, synthetic
-from eoslab.score.errors import has_long_template
+from eoslab.score.scan import has_long_template
 from eoslab.specs import Corpus, Split, Tokenizer
 
 MOSES = Tokenizer(kind="moses", language="en")
@@ -70,6 +70,58 @@ def test_the_synthetic_grammar_reorders_and_spans_its_stated_lengths():
 )
 def test_one_final_punctuation_token_is_dropped(text, tokens, reference):
     assert drop_final_punctuation(MOSES, tokenize(MOSES, text), text) == (tokens, reference)
+
+
+@pytest.mark.parametrize(
+    ("language", "text"),
+    [
+        ("en", "She said “we can’t stay here” and left."),
+        ("en", "It’s the bakers’ own bread, Mr. O’Neil said: ‘take what’s left’ now…"),
+        ("en", "“Stop!” he cried, “it costs $5.”"),
+        ("fr", "« L’homme n’est pas là », dit-elle aujourd’hui, jusqu’à l'aube."),
+        ("de", "Er sagte: „Wie geht’s, ‚alter‘ Freund?“ und »nichts« mehr, so geht's."),
+    ],
+)
+def test_typographic_marks_survive_tokenising(language, text):
+    moses = Tokenizer(kind="moses", language=language)
+    assert detokenize(moses, tokenize(moses, text)) == text
+
+
+@pytest.mark.parametrize(("mark", "warned"), [(" — ", False), ("—", True)])
+def test_a_split_warns_if_its_references_do_not_survive(tmp_path, mark, warned):
+    pairs = [(f"s{n}", f"we saw it{mark}and left" + " again" * (n % 3)) for n in range(30)]
+    summary = make_split(tmp_path, pairs, 7, corpus={"target_tokenizer": MOSES})[1]
+    assert any("BLEU against themselves" in text for text in read_json(summary)["warnings"]) == warned
+
+
+@pytest.mark.parametrize("checksums", [True, False])
+def test_a_stored_split_that_has_lost_rows_is_refused(tmp_path, checksums):
+    summary = make_split(tmp_path, doubling_pairs(), 8)[1]
+    if not checksums:  # as format 1 kept it
+        write_json(summary, {key: value for key, value in read_json(summary).items() if key != "checksums"})
+    assert all(list(stream(summary, part)) for part in ("train", "valid", "id", "ood"))
+    part = summary.with_name("train.jsonl")
+    part.write_text("".join(part.read_text().splitlines(keepends=True)[:5]))
+    with pytest.raises(EoslabError, match=r"train\.jsonl is damaged"):
+        stream(summary, "train")
+
+
+def test_an_official_split_is_kept_exactly_and_its_overlap_is_reported(tmp_path):
+    pairs = [(f"s{n}", " ".join("x" * (n % 4 + 1))) for n in range(40)]
+    valid, test = [pairs[0], ("v", "x x x x x x")], [pairs[1], ("t", "x x x x x"), pairs[2]]
+    summary = make_split(tmp_path, pairs, None, test, valid=valid)[1]
+    found = [[example[:2] for example in stream(summary, part)] for part in ("train", "valid", "id", "ood")]
+    assert found == [pairs, valid, test[::2], test[1:2]]
+    assert read_json(summary)["overlap"] == {"validation": 1, "test": 2}
+
+
+def test_a_cutoff_can_go_by_the_source(tmp_path):
+    pairs = [(" ".join([f"s{n}"] * (n % 5 + 1)), "x " * (9 - n % 5)) for n in range(50)]
+    summary = make_split(tmp_path, pairs, 3, length_of="source")[1]
+    lengths = [
+        {example.length_of("source") for example in stream(summary, part)} for part in ("train", "ood")
+    ]
+    assert lengths == [{1, 2, 3}, {4, 5}]
 
 
 def test_characters_round_trip():

@@ -1,8 +1,12 @@
+import bz2
 import csv
 import gzip
 import io
 import json
+import lzma
 import unicodedata
+from functools import partial
+from html import escape
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -56,6 +60,18 @@ def each(template):
         ("a.csv", "Export;\nSource;Target\n" + CSV.replace(",", ";"), {"title": 1, "header": 1}),
         ("a.jsonl", each('{{"id": {n}, "input": "{0}", "output": "{1}"}}\n'), {}),
         ("a.jsonl", each('{{"translation": {{"de": "{0}", "en": "{1}"}}}}\n'), {}),
+        ("a.json", each('{{"source": "{0}", "target": "{1}"}}\n'), {}),
+        ("a.json", json.dumps({"data": [{"translation": {"de": a, "en": b}} for a, b in PAIRS]}), {}),
+        (
+            "a.json",
+            json.dumps(
+                {
+                    name: dict(enumerate(side))
+                    for name, side in zip("xy", zip(*PAIRS, strict=True), strict=True)
+                }
+            ),
+            {},
+        ),
         ("tasks.txt", each("IN: {0} OUT: {1}\n"), {}),
     ],
 )
@@ -90,14 +106,18 @@ def test_options_settle_what_is_ambiguous(read):
         ({"a.de": "x\ny\nz\n", "a.en": "x\ny\n"}, r"a\.de, line 3: .*a\.en has ended"),
         (
             {"a.tsv.gz": gzip.compress(TSV.encode() * 99, mtime=0)[:-12]},
-            r"a\.tsv\.gz, line \d+: the archive is truncated",
+            r"a\.tsv\.gz is truncated or damaged",
         ),
         ({"a.tsv": each("{n}\t{0}\t{1}\n")}, "line 1: of 3 columns, the first two may hold ids"),
         ({"a.csv": CSV + "Ja, gut,Yes\n"}, "line 4: 3 cells where other rows have 2"),
         ({"a.csv": "a,b;c\nd,e;f\n"}, "both fit"),
         ({"a.csv": CSV + '"open,x\nmore,y\n'}, "line 4: broken quoting"),
-        ({"a.tsv": TSV.encode() + "süß\tsweet\n".encode("cp1252")}, "line 4: this is not utf-8 text"),
-        ({"a.tsv": "да\tнет\n".encode("cp1251")}, "line 1: this is not utf-8 text"),
+        ({"a.tsv": TSV.encode() * 5000 + "süß\tsweet\n".encode("cp1252")}, "line 15001: this is not utf-8"),
+        ({"a.tsv.xz": lzma.compress(TSV.encode() * 99)[:-12]}, "truncated or damaged"),
+        ({"a.json": '{"source": ["a", "b"], "target": ["c"]}'}, "source has 2, target has 1"),
+        ({"a.json": "[" * 100_000}, "is not JSON"),
+        ({"a.tmx": "<tmx><body><tu>"}, "is not valid TMX"),
+        ({"a.xlf": '<?xml version="1.0"?>\n<xliff>'}, "is XML, and not TMX"),
         ({"a.jsonl": '{"a": "x", "b": "y"}\n{"a": '}, "line 2: not one JSON value"),
         ({"a.jsonl": '{"a": "x", "b": "y", "c": "z"}'}, "line 1: which of the keys"),
         ({"a.txt": "one column\nonly\n"}, "no row has two columns"),
@@ -124,6 +144,15 @@ def as_csv(pairs):
 
 
 # For each format: the characters that it cannot hold, and how it is written.
+def as_tmx(pairs):
+    unit = (
+        '<tu><tuv xml:lang="en"><seg>{1}</seg></tuv><tuv xml:lang="de"><seg><ph>b</ph>{0}</seg></tuv></tu>\n'
+    )
+    units = "".join(unit.format(*map(escape, pair)) for pair in pairs)
+    return f'<tmx><header srclang="de"/><body>{units}</body></tmx>'
+
+
+PACKERS = [bytes, gzip.compress, bz2.compress, partial(lzma.compress, preset=0)]
 WRITERS = {
     "tsv": ("\t\n", lambda pairs: {"a.tsv": "source\ttarget\n" + "".join(f"{a}\t{b}\n" for a, b in pairs)}),
     "csv": ("", lambda pairs: {"a.csv": as_csv(pairs)}),
@@ -131,6 +160,16 @@ WRITERS = {
         "",
         lambda pairs: {"a.jsonl": "".join(json.dumps(pair, ensure_ascii=False) + "\n" for pair in pairs)},
     ),
+    "json": (
+        "",
+        lambda pairs: {"a.json": json.dumps([{"source": a, "target": b} for a, b in pairs], indent=1)},
+    ),
+    "columns": (
+        "",
+        lambda pairs: {"a.json": json.dumps({"de": [p[0] for p in pairs], "en": [p[1] for p in pairs]})},
+    ),
+    "bars": ("\n\r\t|", lambda pairs: {"a.txt": "".join(f"{a} ||| {b}\n" for a, b in pairs)}),
+    "tmx": ("".join(map(chr, range(32))) + "\ufffe\uffff", lambda pairs: {"a.tmx": as_tmx(pairs)}),
     "scan": ("\n\r", lambda pairs: {"a.txt": "".join(f"IN: {a} OUT: {b}\n" for a, b in pairs)}),
     "aligned": (
         "\n\r",
@@ -140,9 +179,11 @@ WRITERS = {
 
 
 @pytest.mark.parametrize("form", WRITERS)
-@settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(data=st.data(), encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]), zipped=st.booleans())
-def test_any_text_round_trips(read, form, data, encoding, zipped):
+@settings(max_examples=80, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(
+    data=st.data(), encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]), pack=st.sampled_from(PACKERS)
+)
+def test_any_text_round_trips(read, form, data, encoding, pack):
     banned, write = WRITERS[form]
     awkward = st.sampled_from([char for char in "\"',;|\t\n\r \\\u2028\x85{}" if char not in banned])
     characters = awkward | st.characters(codec="utf-8", exclude_characters=banned + "\0\ufeff")
@@ -152,6 +193,30 @@ def test_any_text_round_trips(read, form, data, encoding, zipped):
         .filter(bool)
     )
     pairs = data.draw(st.lists(st.tuples(texts, texts), min_size=1, max_size=6))
-    pack = gzip.compress if zipped else bytes
     files = {name: pack(text.encode(encoding)) for name, text in write(pairs).items()}
     assert read(files, format="tsv" if form == "tsv" else None)[0] == pairs
+
+
+PROSE = {
+    "cp1252": "Die Straße führt über die Brücke – „für immer“, sagte der Bär.",
+    "mac_roman": "Die Straße führt über die Brücke, und der Bär schläft in der Höhle.",
+    "cp1250": "Kot śpi na ciepłym oknie, a żółta łódź płynie po rzece.",
+    "cp1251": "Кошка спит на тёплом окне, а собака бежит по улице.",
+    "shift_jis": "猫は暖かい窓の上で寝ていて、犬は道を走っています。",
+    "gb18030": "今天早上我们坐船去了小岛，他把所有的门都漆成了绿色。",
+}
+
+
+@pytest.mark.parametrize("pack", PACKERS)
+@pytest.mark.parametrize("encoding", PROSE)
+@pytest.mark.parametrize("form", ["tsv", "csv", "jsonl", "bars", "aligned"])
+def test_prose_in_older_encodings_is_read(read, form, encoding, pack):
+    pairs = [(PROSE[encoding], "The cat sleeps.")] * 5
+    assert (
+        read({name: pack(text.encode(encoding)) for name, text in WRITERS[form][1](pairs).items()})[0]
+        == pairs
+    )
+
+
+def test_accents_are_found_after_a_long_stretch_of_ascii(read):
+    assert read({"a.tsv": "a\tb\n" * 100_000 + "süß\tsweet\n"})[0][-1] == ("süß", "sweet")

@@ -6,6 +6,8 @@ from support import doubling_pairs, eoslab, make_split, seq2seq_run
 from eoslab import load
 from eoslab.data.examples import stream
 from eoslab.decode.outputs import decode
+from eoslab.decode.stops import limits
+from eoslab.decode.trained import Trained
 from eoslab.errors import EoslabError
 from eoslab.files import read_arrays, read_json, write_json
 from eoslab.specs import Decoding, Fertility, FertilityRun
@@ -86,3 +88,30 @@ def test_states_are_those_from_which_each_output_token_came(decoded):
     logits = run.states(source, length=9) @ arrays["output.weight"].T + arrays["output.bias"]
     words = [notes["target"][best] for best in logits[:, 4:].argmax(1)]
     assert words == run.translate([source], length=9)[0].split()
+
+
+@pytest.mark.parametrize("max_length", [None, 6])
+def test_the_length_limit_is_generous_or_else_is_reported(decoded, tmp_path, capsys, max_length):
+    folder, _, examples = decoded
+    split = folder.with_name("split") / "split.json"
+    decode(
+        tmp_path / "out.json",
+        Decoding(stops=["eos"], max_length=max_length),
+        folder / "weights.safetensors",
+        split,
+    )
+    hits = sum(len(text.split()) == max_length for text in read_json(tmp_path / "out.json")["eos"]["ood"])
+    assert read_json(tmp_path / "out.limits.json")["hits"]["eos"]["ood"] == hits
+    assert bool(hits) == ("Raise `max_length`" in capsys.readouterr().err) == bool(max_length)
+    assert limits(Trained(folder / "weights.safetensors"), [["a"]], Decoding(stops=[])) == [42]
+    assert max(example.length for example in examples) < 42
+
+
+def test_training_warns_of_a_limit_below_its_targets(decoded, tmp_path, capsys):
+    seq2seq.train(
+        tmp_path / "weights.safetensors",
+        seq2seq_run(steps=1),
+        decoded[0].with_name("split") / "split.json",
+        max_length=7,
+    )
+    assert "max_length is 7, but training targets have up to 8 tokens" in capsys.readouterr().err

@@ -1,18 +1,17 @@
+import json
 import re
+import sys
 
+import jsonschema
 import pytest
 import yaml
-from support import ROOT, snakemake
+from support import ROOT, eoslab, execute, snakemake
 
-from eoslab import registry
-from eoslab.config import schema
 from eoslab.config.arguments import settings_from
 from eoslab.config.load import load
-from eoslab.config.models import presets
 from eoslab.config.runs import expand
 from eoslab.errors import EoslabError
 from eoslab.pipeline.study import Study
-from eoslab.specs import DyckModel, Fertility
 
 
 def runs(text):
@@ -55,6 +54,12 @@ def runs(text):
         ("datasets: {mine: {path: x}}", r"datasets\.mine: give `cutoffs`"),
         ("datasets: {mine: {path: x, cutoff: 3}}", r"datasets\.mine\.cutoff = 3 .* cutoffs\?"),
         ("datasets: {scan: {path: x, cutoffs: 3}}", "choose one other than"),
+        ("datasets: {mine: {path: x, valid: x, cutoffs: 3}}", "`valid` needs `path` and `test`"),
+        ("scan: {sweep: {heads: [1, 2]}}", "sweep has 'heads', which lstm lacks"),
+        ("scan: {model_options: {lstm: {hidden: 1000000000}}}", "less than or equal to 65536"),
+        ("scan: {model_options: {lstm: {hidden: 65536}}}", "weights. The limit is"),
+        ("dyck: {train_size: 1000000000}", "brackets. The limit is"),
+        (f"{{scale: paper, seeds: {list(range(2000))}}}", "runs. The limit is 100,000"),
     ],
 )
 def test_bad_settings_are_named_with_what_is_valid(tmp_path, monkeypatch, text, message):
@@ -142,21 +147,74 @@ def test_the_recipe_follows_the_spec_and_not_the_scale(text, recipe):
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("studies/*.yaml")), ids=lambda path: path.name)
-def test_the_shipped_studies_are_valid(path):
+def test_the_shipped_studies_are_valid(path, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data").mkdir()
+    for name in re.findall(r"data/\S+\.gz", path.read_text()):
+        (tmp_path / name).write_text("a\tb\n")
     assert Study.of(settings_from(["--configfile", str(path)])).runs
 
 
-def test_the_reference_names_every_setting_and_preset():
-    documented = set(
-        re.findall(r"\w+", " ".join(re.findall(r"`[^`\n]+`", (ROOT / "docs/config.md").read_text())))
+def test_the_reference_and_the_schema_are_current_and_explain_every_setting(tmp_path):
+    """If this fails, run `make docs`."""
+    page = (ROOT / "docs/reference.md").read_text()
+    code = "from eoslab.config.reference import page; print(page(), end='')"
+    assert execute(tmp_path, sys.executable, "-c", code).stdout == page
+    assert not re.findall(r"^\| (`\w+`).*\|  \|$", page, re.M)
+    assert eoslab(tmp_path, "schema").stdout == (ROOT / "workflow/config.schema.json").read_text()
+
+
+def test_the_schema_takes_the_shipped_configs_and_refuses_a_slip():
+    schema = json.loads((ROOT / "workflow/config.schema.json").read_text())
+    for path in [ROOT / "config.yaml", *ROOT.glob("studies/*.yaml")]:
+        jsonschema.validate(yaml.safe_load(path.read_text()), schema)
+    with pytest.raises(jsonschema.ValidationError):
+        jsonschema.validate({"scan": {"cutofs": [22]}}, schema)
+
+
+def test_a_sweep_makes_a_model_for_each_combination():
+    swept = runs(
+        "{experiments: scan, scan: {cutoffs: 22, models: lstm, sweep: {hidden: [8, '16'], dropout: 0.5}}}"
     )
-    models = (
-        schema.Config,
-        schema.Dyck,
-        schema.Translation,
-        schema.Dataset,
-        DyckModel,
-        *(part.define for part in registry.models.parts.values() if not part.origin),
-        Fertility,
+    assert [(run.model, run.label()["sweep"], run.spec.model.hidden) for run in swept[::2]] == [
+        (f"lstm dropout=0.5 hidden={width}", {"dropout": 0.5, "hidden": width}, width) for width in (16, 8)
+    ]
+
+
+def test_the_relative_universal_preset_is_csordas_recipe():
+    model = runs("{experiments: scan, scan: {models: relative_universal}}")[0].spec.model
+    assert (model.layers, model.hidden, model.heads, model.feed_forward, model.universal) == (
+        3,
+        128,
+        8,
+        256,
+        True,
     )
-    assert not {*presets(), *(key for model in models for key in model.model_fields)} - documented
+    assert (model.rate, model.schedule, model.batch_size, model.clip, model.steps) == (
+        0.001,
+        "constant",
+        256,
+        5,
+        50_000,
+    )
+
+
+BOMB = "a0: &a0 [1]\n" + "".join(f"a{n}: &a{n} [{f'*a{n - 1}, ' * 9}]\n" for n in range(1, 12))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("seeds: " + "[" * 5000 + "]" * 5000, "nested over 20 deep"),
+        ("scan: &a {model_options: *a}", "nested over 20 deep"),
+        (BOMB, "over 100,000 values"),
+        (f"seeds: {list(range(10**6))}", "the limit for a config"),
+    ],
+    ids=["deep", "endless", "aliases", "long"],
+)
+def test_an_overwhelming_config_file_is_refused_under_a_cap_on_memory(tmp_path, text, message):
+    (tmp_path / "config.yaml").write_text(text)
+    capped = 'ulimit -v 2000000; ulimit -t 30; OPENBLAS_NUM_THREADS=1 exec snakemake -n -s "$0"'
+    told = execute(tmp_path, "bash", "-c", capped, ROOT / "Snakefile", check=False)
+    assert message in told.stderr + told.stdout
+    assert "Traceback" not in told.stderr

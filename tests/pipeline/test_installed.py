@@ -45,10 +45,15 @@ def install(tmp_path, route):
     return venv / "bin", work
 
 
-def test_a_package_from_git_runs_the_smoke_study(tmp_path):
+def test_a_package_from_git_runs_an_opennmt_model(tmp_path):
     programs, work = install(tmp_path, "git")
-    assert "## Table 6." in execute(work, programs / "eoslab", "run", "--config", "scale=smoke").stdout
-    assert len(rows(work / "results/smoke/runs.csv")) == 11
+    words = (
+        "--config",
+        "scale=smoke",
+        "experiments=translation",
+        "translation={models: transformer, conditions: eos}",
+    )
+    assert "Translation, Transformer" in execute(work, programs / "eoslab", "run", *words).stdout
     assert (work / "results/smoke/report.html").exists()
 
 

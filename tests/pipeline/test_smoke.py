@@ -34,8 +34,9 @@ def test_a_run_ends_by_printing_the_tables_and_where_they_are(smoke):
             ".csv",
             ".tex",
         }
-    assert "reduced, synthetic data" in printed
+    assert "educed recipe, synthetic data" in printed
     assert "results/smoke/tables/" in printed
+    assert {row["length"] for row in rows(smoke / "results/smoke/by_length.csv")} > {"24", "25"}
 
 
 def test_every_figure_has_a_png_a_pdf_and_its_data(smoke):
@@ -46,7 +47,7 @@ def test_every_figure_has_a_png_a_pdf_and_its_data(smoke):
     for name in names:
         assert (folder / f"{name}.png").read_bytes().startswith(b"\x89PNG")
         assert (folder / f"{name}.pdf").read_bytes().startswith(b"%PDF")
-        assert rows(folder / f"{name}.csv") or name == "translation-length"  # too few sentences of one length
+        assert rows(folder / f"{name}.csv")
 
 
 def test_snakemakes_own_report_builds(smoke, tmp_path):
@@ -104,7 +105,7 @@ def test_runs_add_up_in_the_published_record(smoke, tmp_path):
     assert not (elsewhere / "results/runs").exists()
     ours = [row for row in rows(smoke / "results/smoke/metrics.csv") if row["experiment"] == "dyck"]
     assert rows(elsewhere / "results/published/metrics.csv") == ours
-    assert "not run; paper 0.68" in (elsewhere / "results/published/tables/table2.md").read_text()
+    assert "m=8 long" in (elsewhere / "results/published/tables/table2.md").read_text()
 
     changed = next(folder.glob("results/published/runs/*no_eos*"))
     record = json.loads(changed.read_text())

@@ -9,6 +9,7 @@ import pytest
 import yaml
 from support import ROOT, doubling_pairs, eoslab, execute, planned, rows, snakemake
 
+from eoslab import load
 from eoslab.config.load import merged
 from eoslab.fingerprint import own_files
 
@@ -155,6 +156,20 @@ def test_a_beam_decodes_again_and_trains_nothing(project):
     assert project.planned() == SUMMARIES + Counter(decode=4, score_outputs=4, note_decoding=4)
 
 
+def test_a_metric_scores_again_and_trains_nothing(project):
+    project.configure(mine(metrics=["token_accuracy"]))
+    assert project.planned() == SUMMARIES + Counter(score_outputs=4)
+
+
+def test_translate_drops_a_length_limit_that_the_config_has_dropped(project):
+    one = {"experiments": ["mine"]} | mine(cutoffs=[8], models=["lstm"])
+    (run,) = project.folder.glob("results/runs/mine/lstm-8-*")
+    for limit in (2, None):
+        project.configure(merged(one, mine(max_length=limit)))
+        project.run("tables")
+        assert load(run)._study()[0].max_length == limit
+
+
 @pytest.mark.parametrize(
     ("module", "rebuilt"),
     [
@@ -162,6 +177,7 @@ def test_a_beam_decodes_again_and_trains_nothing(project):
         ("score/stacks.py", SUMMARIES + Counter(score_dyck=2)),
         ("report/table_files.py", Counter(tabulate_tables=1)),
         ("report/figures/curves.py", Counter(draw_figures=1, render_report=1)),
+        ("report/page.js", Counter(render_report=1)),
         ("report/page.html", Counter(render_report=1)),
         ("parts/stops.py", SUMMARIES + Counter(decode=4, note_decoding=4, score_outputs=4)),
         ("models/rnn.py", SUMMARIES + Counter(decode=4, note_decoding=4, score_outputs=4, score_states=4)),
@@ -251,7 +267,7 @@ def test_one_failure_stops_nothing_else_and_partial_tables_show_the_gap(project)
     project.configure({"dyck": {"seeds": [1, 2, 3, 4]}} | mine(cutoffs=[6, 8, 12]))
     printed = project.run("tables", "--config", "partial=true").stdout
     assert "n=3/4" in printed
-    assert re.search(r"\| 12 .*missing", printed)
+    assert re.search(r"\| missing", printed)
 
 
 def test_training_depends_on_no_code_of_a_later_stage():

@@ -1,20 +1,26 @@
 """Tables, figures and the report, from the smoke study's records and from altered copies of them."""
 
 import copy
+import io
 import json
+import re
 import shutil
+import warnings
 from collections import defaultdict
 from statistics import median
 
+import matplotlib
 import pytest
+from matplotlib.figure import Figure
 from playwright.sync_api import sync_playwright
-from support import require, rows
+from support import ROOT, execute, require, rows
 
 from eoslab.aggregate.collect import collect
 from eoslab.aggregate.contents import Contents
 from eoslab.aggregate.records import read_records
 from eoslab.aggregate.results import Key
 from eoslab.files import write_json
+from eoslab.report.figures import fonts
 from eoslab.report.figures.build import draw_all
 from eoslab.report.figures.canvas import basis
 from eoslab.report.figures.curves import against_beam
@@ -49,7 +55,7 @@ def build(folder, records):
 def summarise(folder, contents):
     metrics, records = folder / "metrics.csv", folder / "records.jsonl"
     collect(metrics, contents)
-    write_tables(folder / "tables", metrics)
+    write_tables(folder / "tables", metrics, records)
     draw_all(folder / "figures", records)
     write_report(folder / "report.html", metrics, records, contents)
 
@@ -83,7 +89,36 @@ def test_the_report_loads_offline_fits_the_screen_and_equals_metrics_csv(smoke, 
     assert_numbers_equal_metrics(page, smoke / "results/smoke")
     assert page.evaluate("document.documentElement.scrollWidth") <= width
     assert page.evaluate("document.images.length > 20 && [...document.images].every(i => i.naturalWidth)")
-    assert set(page.locator(".verdict").all_text_contents()) <= {"inconclusive", "not run"}  # one seed
+    assert set(page.locator(".verdict").all_text_contents()) <= {"inconclusive"}  # one seed
+    assert "unconverged" in page.locator("#flagged + .notice").text_content()
+    assert page.locator(".example mark").first.is_visible()
+
+
+@pytest.mark.parametrize("width", [1280, 375])
+def test_a_reader_picks_a_plot_and_sees_the_seeds_behind_its_medians(page, width):
+    folder = ROOT / "results/published"
+    page.set_viewport_size({"width": width, "height": 800})
+    assert_numbers_equal_metrics(page, folder)
+    for name, choice in {
+        "experiment": "SCAN",
+        "model": "LSTM",
+        "cutoff": "26",
+        "metric": "exact length",
+    }.items():
+        page.select_option(f"select[name={name}]", choice)
+    wanted = ("scan", "lstm", "26", "eos", "eos", "ood", "exact_length")
+    seeds = {
+        r["seed"]: float(r["value"]) for r in rows(folder / "metrics.csv") if tuple(r.values())[:7] == wanted
+    }
+    row = page.locator(".system", has=page.get_by_text("+EOS", exact=True)).first
+    assert float(row.locator(".median").text_content()) == pytest.approx(median(seeds.values()), abs=0.006)
+    assert row.locator(".seed:visible").count() == len(seeds) >= 5
+    assert f"seed 3: {seeds['3']:.2f}" in row.locator(".seeds").text_content()
+    page.uncheck("#show-seeds")
+    assert not page.locator(".seed:visible").count()
+    page.click("nav >> text=Figures")
+    page.click("#figures + details summary")
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
 
 
 def test_seeds_become_medians_ranges_and_verdicts(smoke, tmp_path, page):
@@ -99,24 +134,58 @@ def test_seeds_become_medians_ranges_and_verdicts(smoke, tmp_path, page):
     for original in records_of(smoke, "dyck"):  # one seed at another depth must not decide anything
         records.append(original | {"label": original["label"] | {"setting": 8}})
     build(tmp_path, records)
-    assert "0.50 [0.40, 0.55] n=3; paper 0.60" in (tmp_path / "tables/table2.md").read_text()
+    assert re.search(r"0.50 ±.0[78].*\n.*\*\*0.90\*\* ±.07", (tmp_path / "tables/table2.md").read_text())
     assert_numbers_equal_metrics(page, tmp_path)
     verdicts = page.locator(".verdict").all_text_contents()
-    assert [verdicts[index] for index in (0, 3, 5)] == ["reproduced", "not reproduced", "not run"]
-    assert "Judged only at 4:" in page.locator(".claim").first.text_content()
-    assert "Not run: scan, translation" in page.locator("#missing").text_content()
+    assert (len(verdicts), verdicts[0], verdicts[4]) == (6, "holds here", "fails here")
+    assert "Settings with one seed are not judged" in page.locator(".claim").first.text_content()
+    assert "SCAN" not in page.locator("body").inner_text()
 
 
-def test_the_papers_delta_comes_from_its_cells(smoke):
-    deltas = [row for row in rows(smoke / "results/smoke/tables/table6.csv") if row["condition"] == "delta"]
-    assert [float(row["paper"]) for row in deltas] == [0.17, 0.5, 0.58, -0.22]
+def test_delta_comes_from_the_cells_and_no_europarl_figure_stands_beside_another_corpus(smoke):
+    cells = rows(smoke / "results/smoke/tables/table6.csv")
+    medians = {
+        r["condition"]: float(r["median"])
+        for r in cells
+        if (r["model"], r["stop"], r["domain"]) == ("lstm", "oracle", "ood")
+    }
+    assert medians["delta"] == pytest.approx(medians["no_eos"] - medians["eos"])
+    assert {row["paper"] for row in cells} == {""}
+    assert "ranslation" not in (smoke / "results/smoke/tables/comparison.md").read_text()
+
+
+def test_the_latex_tables_fit_a_two_column_paper(tmp_path):
+    require(shutil.which("pdflatex"), "LaTeX")
+    tables = "\\clearpage\n".join(path.read_text() for path in ROOT.glob("results/published/tables/*.tex"))
+    (tmp_path / "paper.tex").write_text(
+        r"\documentclass[11pt,twocolumn]{article}\usepackage[a4paper,margin=2.5cm,columnsep=0.6cm]{geometry}"
+        rf"\usepackage{{booktabs}}\begin{{document}}{tables}\end{{document}}"
+    )
+    log = execute(tmp_path, "pdflatex", "-interaction=nonstopmode", "paper.tex").stdout
+    assert not re.findall("Overfull.*|Float too large.*|.*multiply defined", log)
+
+
+def test_figures_find_a_font_for_chinese_or_say_once_which_to_install(monkeypatch, capsys):
+    monkeypatch.setitem(matplotlib.rcParams, "font.family", ["DejaVu Sans"])
+    fonts.cover("plain ä")
+    with monkeypatch.context() as bare:
+        bare.setattr(fonts.font_manager, "findSystemFonts", list)
+        fonts.cover("山水の")
+    assert capsys.readouterr().err.count("install Noto Sans CJK") == 1
+    require(any("CJK" in path for path in fonts.font_manager.findSystemFonts()), "Noto Sans CJK")
+    fonts.cover("山水の")
+    figure = Figure()
+    figure.text(0, 0, "山水の")
+    with warnings.catch_warnings(action="error"):
+        figure.savefig(io.BytesIO())
+    assert not capsys.readouterr().err
 
 
 def test_a_study_with_no_finished_run_still_renders(smoke, tmp_path):
     summarise(
         tmp_path, Contents(runs=[{"label": r["label"], "parts": {}} for r in records_of(smoke, "scan")])
     )
-    assert "missing; paper 0.61" in (tmp_path / "tables/table4.md").read_text()
+    assert "| missing" in (tmp_path / "tables/table4.md").read_text()
     assert "Runs that have not finished: 2" in (tmp_path / "report.html").read_text()
 
 
@@ -128,7 +197,8 @@ def test_markup_and_formulas_stay_text(smoke, tmp_path, page):
             example["source"] = example["gold"][0] = example["eos"][0] = NASTY
     build(tmp_path, records)
     page.goto((tmp_path / "report.html").as_uri())
-    assert page.locator("script").count() == 0
+    assert page.locator("script").count() == 2
+    assert page.locator("select[name=model]").input_value() == NASTY
     assert f"{NASTY}: exact match" in page.locator("h3").all_text_contents()
     for path in tmp_path.rglob("*.csv"):
         assert not any(cell.startswith("=") for row in rows(path) for cell in row.values()), path
@@ -159,4 +229,4 @@ def test_a_figure_says_which_model_is_reduced_and_that_seeds_are_uneven():
     runs = [run("lstm", "paper", 1), run("lstm", "paper", 2), run("transformer", "reduced", 1)]
     assert basis(runs[:1]) == "paper recipe, seed 1"
     assert basis(runs[:2]) == "paper recipe, 2 seeds"
-    assert basis(runs) == "paper recipe for lstm, reduced recipe for transformer, 1 to 2 seeds"
+    assert basis(runs) == "paper recipe for LSTM, otherwise reduced recipe, 1 to 2 seeds"

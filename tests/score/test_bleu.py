@@ -1,16 +1,11 @@
-import json
-
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from sacrebleu import BLEU
-from support import eoslab
 
 from eoslab.data.tokenizers import detokenize
-from eoslab.errors import EoslabError
 from eoslab.score import bleu
-from eoslab.score.files import score_files
 from eoslab.specs import Tokenizer
 
 WORDS = [
@@ -65,7 +60,7 @@ def test_the_oracle_picks_the_prefix_that_brute_force_does(output, gold, tokeniz
     lengths = [n for n in range(1, len(output) + 1) if abs(n - len(gold)) <= window] or [len(output)]
     scores = {n: scorer.sentence_score(detokenize(tokenizer, output[:n]), [reference]) for n in lengths}
     best = max(lengths, key=lambda n: (scores[n].score, -abs(n - len(gold)), -n))
-    length, statistics = bleu.oracle(output, reference, len(gold), window, tokenizer)
+    length, statistics = bleu.oracle(output, bleu.Matcher(reference), len(gold), window, tokenizer)
     assert (length, bleu.sentence_bleu(statistics)) == (best, scores[best].score)
     assert statistics == [
         scores[best].sys_len,
@@ -84,25 +79,6 @@ def test_corpus_bleu_is_sacrebleus(pairs):
 
 def test_the_window_reaches_seven_tokens_both_ways():
     words = [f"w{n}" for n in range(30)]
-    assert bleu.oracle(words, " ".join(words), 10, 7, Tokenizer())[0] == 17
-    assert bleu.oracle(words, "w0", 10, 7, Tokenizer())[0] == 3
-    assert bleu.oracle(words, "nothing matches", 10, 7, Tokenizer())[0] == 10
-
-
-def test_the_score_command_keeps_empty_outputs(tmp_path):
-    (tmp_path / "hyp").write_text("a b c d e e e\n\na b c d\n\n")
-    (tmp_path / "ref").write_bytes("a b c d e\r\nx\r\na b c d\r\ny".encode("utf-16"))
-
-    def value(*words):
-        return json.loads(eoslab(tmp_path, "score", "--hyp", "hyp", "--ref", "ref", *words).stdout)["value"]
-
-    assert value("--metric", "exact_match") == 0.25
-    assert value("--metric", "exact_match", "--oracle") == 0.5
-    assert value("--metric", "bleu", "--oracle") == pytest.approx(100 * np.exp(1 - 11 / 9))
-
-
-def test_files_of_unequal_length_are_refused(tmp_path):
-    (tmp_path / "hyp").write_text("a\n")
-    (tmp_path / "ref").write_text("a\nb\n")
-    with pytest.raises(EoslabError, match=r"has 1 lines but .* has 2"):
-        score_files(tmp_path / "hyp", tmp_path / "ref", "bleu", None, None)
+    assert bleu.oracle(words, bleu.Matcher(" ".join(words)), 10, 7, Tokenizer())[0] == 17
+    assert bleu.oracle(words, bleu.Matcher("w0"), 10, 7, Tokenizer())[0] == 3
+    assert bleu.oracle(words, bleu.Matcher("nothing matches"), 10, 7, Tokenizer())[0] == 10

@@ -1,14 +1,21 @@
+from collections import Counter
+
 import numpy as np
 import pytest
 import torch
+from sacrebleu import BLEU
+from sklearn.decomposition import PCA
 from support import dyck_run, make_split
 
 from eoslab.data.dyck import PAD, generate
+from eoslab.data.vocabulary import UNK, Vocabulary, spelled
 from eoslab.files import read_arrays, read_json, write_json
 from eoslab.models.dyck_torch import LanguageModel
+from eoslab.parts.tasks import scan
 from eoslab.score import dyck, outputs
 from eoslab.score.errors import error_kind
-from eoslab.score.mechanisms import attractor_exit_rate, attractor_motion, length_manifold
+from eoslab.score.mechanisms import Plane, attractor_exit_rate, attractor_motion, length_manifold
+from eoslab.score.scan import GROUPS, breakdown, group
 from eoslab.score.stacks import closing_accuracy, closing_counts, stack_names, stacks
 from eoslab.specs import Scoring
 from eoslab.train.dyck import train
@@ -87,23 +94,95 @@ def test_kinds_of_error(output, kind):
     assert error_kind(output.split(), ["a", "b", "c"]) == kind
 
 
-def test_output_scores_worked_example(tmp_path):
-    test = [("jump around left thrice", "a b c"), ("walk", "a b c"), ("run", "a b c d"), ("look", "a b c d")]
-    spec, data = make_split(tmp_path, [("x", "a"), ("y", "a")], 2, test)
-    spec = spec.corpus.model_copy(update={"source": "scan"})
-    decoded = [tmp_path / f"beam{width}-x.json" for width in (1, 4)]
+def scored(
+    folder, test, written, stop="eos", names=("exact_match",), train=(("x", "a"), ("y", "a")), **options
+):
+    """The metrics of outputs that are given by domain."""
+    spec, data = make_split(folder, train, None, test, **options)
+    decoded = [folder / f"beam{width}-x.json" for width in (1, 4)]
     for path in decoded:
-        write_json(path, {"eos": {"id": ["a"], "ood": ["a b", "a b c", "a b c d", "a b b d"]}})
-    outputs.score(tmp_path / "scores.json", Scoring(metrics=["exact_match"]), spec, data, decoded)
-    found = metrics(tmp_path / "scores.json")
-    expected = {"exact_match": 0.5, "exact_length": 0.75, "output_length": 3.25, "error_stopped_early": 0.25}
-    expected |= {
-        "error_repeated": 0.25,
-        "exact_match_with_template": 0,
-        "exact_match_without_template": 2 / 3,
-    }
+        write_json(path, {stop: {"id": ["a"], "ood": []} | written})
+        write_json(path.with_suffix(".limits.json"), {"hits": {"eos": {"id": 0, "ood": 1}}, "warnings": []})
+    outputs.score(folder / "scores.json", Scoring(metrics=names), spec, data, decoded)
+    return metrics(folder / "scores.json")
+
+
+def test_output_scores_worked_example(tmp_path):
+    test = [("jump", "a b c"), ("walk", "a b c"), ("run", "a b c d"), ("look", "a b c d")]
+    found = scored(tmp_path, test, {"ood": ["a b", "a b c", "a b c d", "a b b d"]})
+    expected = {"exact_match": 0.5, "exact_length": 0.75, "output_length": 3.25, "hit_limit": 0.25}
+    expected |= {"error_stopped_early": 0.25, "error_repeated": 0.25}
     assert {name: found["eos", "ood", name] for name in expected} == expected
     assert found["eos_beam4", "id", "exact_match"] == 1
+
+
+@pytest.mark.parametrize("long", [[], ["a b"]])
+def test_an_official_test_file_is_scored_whole_even_if_a_part_is_empty(tmp_path, long):
+    test = [("p", "a"), ("q", "b"), ("r", "b"), *(("s", text) for text in long)]
+    found = scored(tmp_path, test, {"id": ["a", "a", "a"], "ood": long}, valid=[("v", "a")])
+    expected = {"id": 1 / 3, "test": 1 / 3} | ({"ood": 1, "test": 1 / 2} if long else {})
+    assert {key[1]: value for key, value in found.items() if key[::2] == ("eos", "exact_match")} == expected
+
+
+def test_an_unknown_word_is_one_wrong_word_and_never_a_literal_one(tmp_path):
+    vocabulary, reference = Vocabulary(["we", "saw", "the", "old", "<unk>"]), "we saw the old <unk>"
+    for last, match in ((UNK, 0), (8, 1)):
+        output = spelled(vocabulary.decode([4, 5, 6, 7, last]))
+        assert scored(tmp_path, [("s", reference)], {"ood": [output]})["eos", "ood", "exact_match"] == match
+    found = scored(tmp_path, [("s", "we saw the old man")], {"ood": [reference]}, names=["bleu"])
+    assert (
+        found["eos", "ood", "bleu"]
+        == BLEU().corpus_score(["we saw the old dog"], [["we saw the old man"]]).score
+    )
+
+
+def test_a_study_scores_chinese_by_its_own_tokeniser(tmp_path):
+    characters = {"target_tokenizer": {"kind": "characters"}}
+    found = scored(
+        tmp_path,
+        [("s", "山天水人火地")],
+        {"ood": ["山 天 水 人 <unk> <unk>"]},
+        names=["bleu"],
+        corpus=characters,
+    )
+    assert (
+        found["eos", "ood", "bleu"]
+        == BLEU(tokenize="zh").corpus_score(["山天水人木木"], [["山天水人火地"]]).score
+        > 0
+    )
+
+
+def test_looping_the_long_clause_gets_exactly_the_commands_that_need_no_moving_on():
+    long = {command: actions.split() for command, actions in scan.pairs() if len(actions.split()) > 22}
+    groups = Counter(group(command, 22)[0] for command in long)
+    assert groups == {"move_on": 1520, "short_clauses": 776, "loopable": 1624}
+
+    def looping(command):
+        said = []
+        for clause in scan.clauses_of(command):
+            said += clause * (2 if len(clause) > 22 else 1)
+        return said[: len(long[command])]
+
+    found = dict(breakdown(list(long), list(map(looping, long)), 22))
+    assert [found[f"exact_match_{name}"] for name in GROUPS] == [1, 1, 0]
+    assert (found["turn_kept_looping"], found["exact_match_without_template"]) == (1, 1)
+    assert dict(breakdown(list(long), [actions[:24] for actions in long.values()], 22))["turn_stopped"] > 0.5
+    assert dict(breakdown(list(long), list(long.values()), 22))["turn_moved_on"] == 1
+    assert {group(command, 24)[0] for command in long} == {"short_clauses"}
+
+
+@pytest.mark.parametrize(("cutoff", "late"), [(7, True), (8, False)])
+def test_a_last_clause_is_late_if_it_starts_after_the_cutoff(cutoff, late):
+    assert (
+        "exact_match_late_clause" in dict(breakdown(["walk after run around left"], [[]], cutoff))
+    ) == late
+
+
+def test_the_plane_is_scikit_learns():
+    states = np.random.default_rng(0).normal(size=(200, 6)) @ np.random.default_rng(1).normal(size=(6, 6))
+    ours, theirs = Plane(states), PCA(2).fit(states)
+    np.testing.assert_allclose(ours.project(states), theirs.transform(states), atol=1e-9)
+    np.testing.assert_allclose(ours.shares, theirs.explained_variance_ratio_)
 
 
 @pytest.mark.parametrize("planted", [True, False])

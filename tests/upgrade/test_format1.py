@@ -94,6 +94,16 @@ def test_stored_runs_open_where_they_lie(stored):
     assert "Added 9 of 9" in eoslab(stored, "publish", "--records", results / "smoke/records.jsonl").stdout
 
 
+def test_what_rests_on_a_misread_file_is_not_adopted(stored, monkeypatch):
+    monkeypatch.chdir(stored / "finished")
+    (pairs,) = Path().glob("results/data/mine/corpus-*/pairs.jsonl")
+    pairs.write_text(pairs.read_text().replace("a", "Ã¤"))
+    for _ in range(2):
+        adopt(study := Study.of(settings_from([])))
+        lacking = {path for path in study.folders if not Path(path).exists()}
+        assert lacking == {path for path in study.folders if "/mine/" in path} != set()
+
+
 def test_results_are_the_releases_unless_a_revision_was_raised(stored, monkeypatch):
     """If this fails, a change has altered results. Mend it, or raise the revision of its part or stage."""
     monkeypatch.chdir(stored / "finished")
@@ -111,9 +121,7 @@ def test_results_are_the_releases_unless_a_revision_was_raised(stored, monkeypat
                 split(made[0], folder.spec, Path(folder.corpus.marker))
             else:
                 prepare(made[0], folder.spec, [Path(name) for name in folder.source.files])
-            assert [path.read_bytes() for path in made[1:]] == [
-                Path(p).read_bytes() for p in folder.files[1:]
-            ]
+            assert [p.read_bytes() for p in made[1:]] == [Path(p).read_bytes() for p in folder.files[1:]]
         else:
             stage = {DyckRun: dyck, Seq2SeqRun: seq2seq, FertilityRun: fertility}[type(folder.spec)]
             stage.train(made[1], folder.spec, Path(folder.data.marker))

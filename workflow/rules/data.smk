@@ -60,6 +60,8 @@ rule prepare_corpus:
         f"{DATA_LOG}/corpus.log",
     benchmark:
         f"{DATA_LOG}/corpus.benchmark.tsv"
+    wildcard_constraints:
+        folder="corpus-[^/]+",
     priority: 2
     resources:
         **launch.resources,
@@ -84,6 +86,8 @@ rule split_corpus:
         f"{DATA_LOG}/split.log",
     benchmark:
         f"{DATA_LOG}/split.benchmark.tsv"
+    wildcard_constraints:
+        folder="split-[^/]+",
     priority: 2
     resources:
         **launch.resources,

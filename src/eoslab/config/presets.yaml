@@ -40,6 +40,12 @@ long_transformer: {<<: *small_transformer, hidden: 64, feed_forward: 128, rate: 
 clauses_lstm: {<<: *small_lstm, dropout: 0, rate: 0.008, steps: 4000}
 small_decoder: &small_decoder
   {<<: *small_transformer, kind: decoder_only, layers: 3, hidden: 64, feed_forward: 128, rate: 0.004, steps: 5000}
+decoder_none: {<<: *small_decoder, positions: none}
+decoder_sinusoidal: {<<: *small_decoder, positions: sinusoidal}
+decoder_learned: {<<: *small_decoder, positions: learned}
+decoder_rotary: {<<: *small_decoder, positions: rotary}
+decoder_alibi: {<<: *small_decoder, positions: alibi}
+decoder_relative: {<<: *small_decoder, positions: relative}
 small_universal: {<<: *relative_universal, batch_size: 512, batch_unit: tokens, dropout: 0, hidden: 64, heads: 4,
                   feed_forward: 128, schedule: one_cycle, rate: 0.003, beta2: 0.98, clip: 1, steps: 3000}
 

@@ -58,7 +58,10 @@ class Summary:
         return sorted({*parts, *self.contents.records})
 
     def targets(self, *names: str) -> list[str]:
-        return [self.contents_file, *(f"{self.folder}/{name}" for name in names)]
+        """With the notes on decoding, so that `eoslab translate` follows whatever was summed up last."""
+        runs = [] if self.name == "published" or self.study.config.partial else self.study.runs
+        notes = [f"{folder.path}/decoding.json" for folder in runs if folder.run.evaluation]
+        return [self.contents_file, *(f"{self.folder}/{name}" for name in names), *notes]
 
 
 def code(rule: str) -> str:

@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+import torch
+from support import doubling_pairs, make_split
+
+from eoslab.data.examples import stream
+from eoslab.data.vocabulary import Vocabulary
+from eoslab.files import read_arrays
+from eoslab.models.fertility import StackCounts, predict, predicted_lengths
+from eoslab.parts.tasks import pcfg, scan
+from eoslab.specs import Fertility, FertilityRun
+from eoslab.train import fertility
+
+
+def exact_share(folder, pairs, cutoff, **settings):
+    spec, split = make_split(folder, pairs, cutoff)
+    fertility.train(
+        folder / "weights.safetensors", FertilityRun(data=spec, model=Fertility(**settings), seed=1), split
+    )
+    examples = list(stream(split, "ood"))
+    lengths = predicted_lengths(
+        *read_arrays(folder / "weights.safetensors"), [e.source.split() for e in examples]
+    )
+    return np.mean(lengths.round() == [example.length for example in examples])
+
+
+def test_a_stack_can_hold_the_lengths_of_pcfg_programs():
+    pairs = list(pcfg.pcfg(np.random.default_rng(0), size=200, symbols=1))
+    # A word's count, its factor, the factor that it pushes, and whether it pushes and pops.
+    words = dict.fromkeys(pcfg.UNARY, (0, 1, 1, 0, 0)) | dict.fromkeys(pcfg.BINARY, (0, 1, 1, 1, 0))
+    words |= {"A1": (1, 1, 1, 0, 0), ",": (0, 1, 1, 0, 1), "echo": (1, 1, 1, 0, 0), "repeat": (0, 2, 1, 0, 0)}
+    words |= {"remove_first": (0, 0, 1, 1, 0), "remove_second": (0, 1, 0, 1, 0)}
+    vocabulary, network = Vocabulary(list(words)), StackCounts(4 + len(words), 0)
+    network.table.weight.data[4:] = torch.tensor(list(words.values())) - torch.tensor([1.0, 1, 1, 0, 0])
+    lengths = predict(network, [vocabulary.encode(source.split()) for source, _ in pairs])
+    assert lengths.round().tolist() == [len(target.split()) for _, target in pairs]
+
+
+def test_the_default_finds_scans_lengths_past_filler_words(tmp_path):
+    rng = np.random.default_rng(0)
+    pairs = [
+        (a.replace(" t", " exactly" * rng.integers(7) + " t").replace("exactly turn", "turn"), b)
+        for a, b in scan.pairs()
+    ]
+    assert exact_share(tmp_path, pairs, 22, counts="any") > 0.95
+
+
+@pytest.mark.parametrize(("counts", "least"), [("linear", 1), ("window", 0.5), ("recurrent", 0.2)])
+def test_each_other_design_learns_to_double(tmp_path, counts, least):
+    assert exact_share(tmp_path, doubling_pairs(), 8, counts=counts, steps=150, restarts=1) >= least
