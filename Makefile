@@ -28,7 +28,9 @@ bench: $(READY)
 gpu-check: $(READY)  ## Hold every kind of model on a real card to the CPU, and time the paper's.
 	$(BIN)/python benchmarks/gpu_check.py
 
-docs: $(READY)  ## Generate the config's reference and JSON schema.
+docs: $(READY)  ## Generate the config's reference and JSON schema, and the docs' figures from the record.
+	$(BIN)/python docs/from_record.py
+	cp results/published/figures/finding.png docs/
 	$(BIN)/python -c 'from eoslab.config.reference import page; print(page(), end="")' > docs/reference.md
 	$(BIN)/eoslab schema > workflow/config.schema.json
 

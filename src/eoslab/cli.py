@@ -25,6 +25,7 @@ app = typer.Typer(
 _OWN_OUTPUT = re.compile(
     r"-[npSD]|--(dry|print|verbose|debug|lint|list|summ|detail|\w*dag|\w+graph|report|version)"
 )
+_PART_OF_A_STUDY = re.compile(r"(dyck|scan|translation|(un)?published|tables|figures|-U|--until)$|results/")
 PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True}
 Format: Any = StrEnum("Format", get_args(specs.Format))  # type: ignore[misc]
 Side: Any = StrEnum("Side", get_args(specs.Side))  # type: ignore[misc]
@@ -66,15 +67,17 @@ def run(context: typer.Context) -> None:
         word.startswith(("--res", "--profile", "--executor", "-e")) for word in words
     ):
         words.insert(0, f"--resources=gpu={len(devices.gpus())}")  # or jobs would hold a core while they wait
-    if not any(word.startswith(("-d", "--directory")) for word in words):
-        settings_from(words, others=True)  # refuses a config that would overwhelm Snakemake's reader
+    elsewhere = any(word.startswith(("-d", "--directory")) for word in words)
+    settings = {} if elsewhere else settings_from(words, others=True)  # Snakemake's reader has no limits
     snakemake, own = (
         [sys.executable, "-m", "snakemake"],
         [f"--snakefile={bundled('Snakefile')}", "--rerun-incomplete"],
     )
     if any(map(_OWN_OUTPUT.match, words)):
         os.execv(sys.executable, [*snakemake, *own, *words])
-    raise typer.Exit(watch([*snakemake, "--quiet", "rules", "host", *own, *words]))
+    whole = not elsewhere and not any(map(_PART_OF_A_STUDY.match, words))
+    folder = Path("results", str(settings.get("scale", "quick"))) if whole else None
+    raise typer.Exit(watch([*snakemake, "--quiet", "rules", "host", *own, *words], folder))
 
 
 def _study(words: list[str]) -> "Study":

@@ -220,3 +220,7 @@ def test_prose_in_older_encodings_is_read(read, form, encoding, pack):
 
 def test_accents_are_found_after_a_long_stretch_of_ascii(read):
     assert read({"a.tsv": "a\tb\n" * 100_000 + "süß\tsweet\n"})[0][-1] == ("süß", "sweet")
+
+
+def test_a_stray_tab_does_not_turn_bars_into_tsv(read):
+    assert read({"a.txt": "a\tb ||| c\n" + each("{0} ||| {1}\n")})[0] == [("a\tb", "c"), *PAIRS]

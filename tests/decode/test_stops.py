@@ -4,6 +4,8 @@ import pytest
 from support import doubling_pairs, eoslab, make_split, seq2seq_run
 
 from eoslab import load
+from eoslab.config.load import load as load_config
+from eoslab.config.runs import expand
 from eoslab.data.examples import stream
 from eoslab.decode.outputs import decode
 from eoslab.decode.stops import limits
@@ -115,3 +117,17 @@ def test_training_warns_of_a_limit_below_its_targets(decoded, tmp_path, capsys):
         max_length=7,
     )
     assert "max_length is 7, but training targets have up to 8 tokens" in capsys.readouterr().err
+
+
+def test_the_oracle_runs_past_the_reference_for_a_metric_that_looks_round_it(decoded, tmp_path):
+    folder, _, examples = decoded
+    config = {"experiments": "translation", "translation": {"stops": "oracle"}}
+    (decoding,) = expand(load_config(config))[0].evaluation.decodings
+    decode(
+        tmp_path / "out.json",
+        decoding,
+        folder / "weights.safetensors",
+        folder.with_name("split") / "split.json",
+    )
+    outputs = read_json(tmp_path / "out.json")["oracle"]["ood"]
+    assert [len(text.split()) for text in outputs] == [example.length + 7 for example in examples]

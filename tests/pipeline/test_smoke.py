@@ -114,3 +114,11 @@ def test_runs_add_up_in_the_published_record(smoke, tmp_path):
     refused = eoslab(elsewhere, "publish", "--records", changed.parent, check=False)
     assert refused.returncode == 1
     assert "dyck-lstm-4-no_eos-seed1: id pca_variance is" in refused.stderr
+
+
+def test_a_study_with_nothing_to_do_still_ends_with_its_summary(smoke):
+    printed = eoslab(smoke, "run").stdout
+    assert re.search(
+        r"SCAN, LSTM, cutoff 22 +exact match.*Flagged runs.*smoke/report.html", printed, re.DOTALL
+    )
+    assert max(map(len, printed.splitlines())) <= 100

@@ -18,7 +18,7 @@ from eoslab.files import read_json, write_json
 from eoslab.pipeline import costs, preemption, upgrade
 from eoslab.pipeline.folders import Folder, Result, Seq2SeqRunFolder, TrainedFolder
 from eoslab.pipeline.study import Study
-from eoslab.pipeline.summaries import Summary
+from eoslab.pipeline.summaries import Summary, ending
 from eoslab.progress import FORECAST, WATCHED
 from eoslab.specs import Spec, digest
 
@@ -166,14 +166,6 @@ class Launch:
 
     def finish(self) -> None:
         """`eoslab run` ends with the short summary, and plain Snakemake with the tables."""
-        shown = "tables/summary.txt" if WATCHED in os.environ else "tables/README.md"
-        for summary in self.summaries.values():
-            tables, report = Path(summary.folder, shown), Path(summary.folder, "report.html")
-            fresh = [path.exists() and path.stat().st_mtime >= self._started for path in (tables, report)]
-            if any(fresh) and tables.exists():
-                print(tables.read_text(encoding="utf-8"))
-                print(f"Tables (Markdown, CSV, LaTeX): {tables.parent}/")
-                print(f"Every number: {summary.folder}/metrics.csv")
-            if fresh[1]:
-                print(f"Report with figures: {report}")
-        print(upgrade.notice(self.study))
+        shown = "summary.txt" if WATCHED in os.environ else "README.md"
+        endings = [ending(Path(summary.folder), shown, self._started) for summary in self.summaries.values()]
+        print(*filter(None, [*endings, upgrade.notice(self.study)]), sep="\n")

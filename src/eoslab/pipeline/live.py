@@ -18,6 +18,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
+from eoslab.pipeline.summaries import ending
 from eoslab.progress import FORECAST, WATCHED
 
 _DONE = re.compile(r"(\d+) of (\d+) steps \(.*\) done")
@@ -44,6 +45,7 @@ class State:
     jobs: int = 0
     forecast: dict[str, float] = field(default_factory=dict)  # seconds, by a file that the job makes
     cores: int = 1
+    idle: bool = False
     training: dict[str, Training] = field(default_factory=dict)
     started: float = field(default_factory=time.time)
 
@@ -93,6 +95,7 @@ class State:
 
     def read(self, line: str, plain: bool) -> str | None:
         """Take in a line, and return what should be printed for it."""
+        self.idle |= line.startswith("Nothing to be done")
         if line.startswith(FORECAST):
             self.jobs, self.cores, self.forecast = json.loads(line.removeprefix(FORECAST))
             return self.status() if plain else None
@@ -110,8 +113,8 @@ class State:
         return None if _CHATTER.match(line) else line
 
 
-def watch(command: list[str]) -> int:
-    """Run Snakemake, and return its exit status. What it prints to standard output comes last."""
+def watch(command: list[str], folder: Path | None) -> int:
+    """Run Snakemake, and return its exit status. If it has nothing to do, the summary in `folder` is shown."""
     console, state = Console(stderr=True, highlight=False), State()
     with TemporaryFile() as output:
         process = subprocess.Popen(
@@ -133,4 +136,6 @@ def watch(command: list[str]) -> int:
         status = process.wait()
         output.seek(0)
         sys.stdout.buffer.write(output.read())
+    if folder and state.idle and not status:
+        print(ending(folder, "summary.txt"))
     return status if status >= 0 else 128 - status

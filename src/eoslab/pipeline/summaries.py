@@ -64,6 +64,16 @@ class Summary:
         return [self.contents_file, *(f"{self.folder}/{name}" for name in names), *notes]
 
 
+def ending(folder: Path, shown: str, since: float = 0) -> str:
+    """The file `shown` of the tables, and where the results are, if they are newer than `since`."""
+    tables, report = folder / "tables" / shown, folder / "report.html"
+    fresh = [path.exists() and path.stat().st_mtime >= since for path in (tables, report)]
+    if not any(fresh) or not tables.exists():
+        return f"Report with figures: {report}" * fresh[1]
+    places = f"Tables (Markdown, CSV, LaTeX): {tables.parent}/\nEvery number: {folder}/metrics.csv"
+    return f"{tables.read_text('utf-8')}\n{places}" + f"\nReport with figures: {report}" * fresh[1]
+
+
 def code(rule: str) -> str:
     return digest([fingerprint.of_modules(JOBS[rule].partition(":")[0]), _titles(own=True)])
 

@@ -152,8 +152,8 @@ def notice(study: Study) -> str:
     if not (folders := trained_by_other_code(study)):
         return ""
     return (
-        f"\n{len(folders)} finished runs were trained by other code than eoslab has now. An upgrade retrains "
-        "whatever it changes, so this matters only if you have edited eoslab.\n"
+        f"\n{len(folders)} finished runs were trained by other code than eoslab has now.\n"
+        "An upgrade retrains whatever it changes, so this matters only if you have edited eoslab.\n"
         "With this study's usual arguments, `eoslab keep` accepts them, and this trains them again:\n"
         f"  eoslab run --forcerun {shlex.join(folder.weights for folder in folders)}"
     )

@@ -13,7 +13,7 @@ from eoslab.report.table import Table
 
 _COLUMN, _PAGE, _GAP = 215.0, 445.0, 5.0  # points
 _SIZES = {"small": 9.0, "footnotesize": 8.6, "scriptsize": 7.6}  # Computer Modern is wider as it gets smaller
-_LINES, _LABEL, _HEADING = 48, 26, 14
+_LINES, _LABEL, _HEADING = 44, 26, 14
 _ESCAPES = str.maketrans(
     {char: f"\\{char}" for char in "&%$#_{}"}
     | {
@@ -50,12 +50,17 @@ def _words(text: str, width: int, align: str) -> tuple[str, float, int]:
     return stacked if len(lines) > 1 else code, max(map(_ems, lines)), len(lines)
 
 
-def _entry(table: Table, row: int, column: int) -> tuple[str, float, int]:
+def _entry(table: Table, row: int, column: int, stacked: bool) -> tuple[str, float, int]:
+    """If `stacked`, the spread goes under its number."""
     entry = table.rows[row][column]
     if not isinstance(entry, Cell):
         return _words(table.label(row, column), _LABEL, "l")
     number, spread, marks = cells.headline(entry), cells.spread(entry), cells.marks(entry)
     code = rf"\textbf{{{number}}}" if entry.key in table.best else number.translate(_ESCAPES)
+    if stacked and spread:
+        lines = rf"{code}{marks.translate(_ESCAPES)}\\[-3pt]\tiny{spread.translate(_ESCAPES)}"
+        width = max(1.1 * _ems(number) + _ems(marks), 0.85 * _ems(spread))
+        return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{lines}\end{{tabular}}", width, 2
     code += rf"{{\tiny{spread.translate(_ESCAPES)}}}" * bool(spread) + marks.translate(_ESCAPES)
     return code, 1.1 * _ems(number) + 0.85 * _ems(spread) + _ems(marks), 1
 
@@ -72,12 +77,13 @@ def _chunks(sizes: dict[int, float], room: float) -> list[list[int]]:
 def latex(table: Table) -> str:
     columns, labels = range(len(table.columns)), list(range(table.labels))
     head = [_words(table.columns[n], _HEADING, "l" if n in labels else "r") for n in columns]
-    body = [[_entry(table, row, n) for n in columns] for row in range(len(table.rows))]
-    ems = [max(line[n][1] for line in (head, *body)) for n in columns]
-    size = next(
-        (name for name, em in _SIZES.items() if em * sum(ems) + _GAP * len(ems) <= _PAGE), "scriptsize"
-    )
-    widths = [_SIZES[size] * em + _GAP for em in ems]
+    for stacked, size in ((False, "small"), (True, "small"), (True, "footnotesize"), (True, "scriptsize")):
+        body = [[_entry(table, row, n, stacked) for n in columns] for row in range(len(table.rows))]
+        widths = [_SIZES[size] * max(line[n][1] for line in (head, *body)) + _GAP for n in columns]
+        if sum(widths) <= _PAGE:
+            break
+    spare = ((_COLUMN if sum(widths) <= _COLUMN else _PAGE) - sum(widths)) / len(widths)
+    gap = _GAP + min(max(spare, 0), 7)
     kind = "table" if sum(widths) <= _COLUMN else "table*"
     across = _chunks({n: widths[n] for n in columns[table.labels :]}, _PAGE - sum(widths[: table.labels]))
     down = _chunks(
@@ -88,7 +94,7 @@ def latex(table: Table) -> str:
     for part, rows in enumerate(down):
         if rows:
             body[rows[0]][: table.labels] = [_words(str(table.rows[rows[0]][n]), _LABEL, "l") for n in labels]
-        lines += [rf"\begin{{{kind}}}[tp]", rf"\centering\{size}\setlength{{\tabcolsep}}{{{_GAP / 2}pt}}"]
+        lines += [rf"\begin{{{kind}}}[tp]", rf"\centering\{size}\setlength{{\tabcolsep}}{{{gap / 2:.1f}pt}}"]
         for chosen in across:
             lines += [rf"\begin{{tabular}}{{@{{}}{'l' * len(labels)}{'r' * len(chosen)}@{{}}}}", r"\toprule"]
             for row, line in [(-1, head), *((row, body[row]) for row in rows)]:

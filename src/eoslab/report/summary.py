@@ -44,9 +44,9 @@ def meaning(results: Results, findings: list[Finding]) -> str:
     if not gaps:
         return "No model has finished both with EOS and without, so there is nothing to compare."
     tally = Counter(finding.verdict for finding in findings)
-    verdicts = ", ".join(f"{verdict}: {count}" for verdict, count in tally.most_common())
+    verdicts = ", ".join(f"{count} {verdict}" for verdict, count in tally.most_common())
     return (
-        f"With stopping taken out of its hands, the model trained without EOS does better in "
+        f"Where it does not have to stop by itself, the model trained without EOS does better in "
         f"{sum(gap > 0 for gap in gaps)} of {names.counted(len(gaps), 'comparison')}, and worse in "
         f"{sum(gap < 0 for gap in gaps)}. "
         + (

@@ -120,8 +120,8 @@ def format_of(file: formats.File) -> str:
     if named in (None, "tsv") and not any("\t" in line for line in lines):
         if any(columns.by_name(line.split(delimiter), None) for line in lines[:10] for delimiter in ",;"):
             return "csv"  # saved by a spreadsheet under the old name
-        if most(formats.BARS):
-            return "bars"
+    if named in (None, "tsv") and most(formats.BARS) and not most(re.compile("\t")):
+        return "bars"
     if named == "json" and len(lines) > 1 and all(line[0] + line[-1] in ("{}", "[]") for line in lines):
         return "jsonl"
     if named:

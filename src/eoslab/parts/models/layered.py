@@ -7,7 +7,7 @@ from pydantic import model_validator
 import eoslab
 from eoslab.specs import Depth, Few, Share, Width
 
-FUSED_SPEED = 90e9, 0.003, 5
+FUSED_SPEED = 140e9, 0.0035, 5
 TORCH_SPEED = 60e9, 0.015, 5
 
 

@@ -1,0 +1,171 @@
+"""Fills the docs' marked blocks from `results/published`, so that none of its figures is typed by hand."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
+from statistics import median
+
+from tabulate import tabulate
+
+from eoslab.aggregate import agreement
+from eoslab.aggregate.records import read_records
+from eoslab.aggregate.results import Key, Results
+from eoslab.aggregate.verdicts import Finding, findings
+from eoslab.report import cells, names
+
+ROOT = Path(__file__).resolve().parents[1]
+RESULTS, RECORDS = Results(ROOT / "results/published"), read_records(ROOT / "results/published/runs")
+FINDINGS = findings(RESULTS, RECORDS)
+BLOCK = re.compile(r"(<!-- from the record: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+SYSTEMS = (("eos", "eos"), ("eos", "oracle"), ("no_eos", "oracle"))
+
+
+def table(header: list[str], rows: list[list[object]]) -> str:
+    return tabulate(rows, header, "github", disable_numparse=True)
+
+
+def shown(*key: str) -> str:
+    cell = RESULTS.cell(Key(*key))
+    return cells.headline(cell) + cells.marks(cell)
+
+
+def effect(finding: Finding) -> str:
+    bounds = " ({:+.2f} to {:+.2f})".format(*finding.interval) if finding.interval else ""
+    return "" if finding.effect is None else f"{finding.effect:+.2f}{bounds}"
+
+
+def verdicts(chosen: Callable[[Finding], bool]) -> str:
+    rows = [
+        [one.claim.text, one.verdict, effect(one), cells.basis(one.cells)] for one in filter(chosen, FINDINGS)
+    ]
+    return table(["Claim", "Verdict", "Effect (95% interval)", "Rests on"], rows)
+
+
+def holdings() -> str:
+    groups = defaultdict(list)
+    for record in RECORDS:
+        groups[record["label"]["experiment"], record["label"]["model"]].append(record)
+    rows = []
+    for (experiment, model), own in groups.items():
+        runs = [
+            RESULTS.cell(
+                Key(experiment, model, str(r["label"]["setting"]), r["label"]["condition"], "", "", "")
+            )
+            for r in own
+        ]
+        settings = ", ".join(
+            dict.fromkeys(run.key.setting for run in sorted(runs, key=lambda run: int(run.key.setting)))
+        )
+        minutes = median(record["run"]["core_seconds"] for record in own) / 60
+        rows.append(
+            [
+                names.experiment(experiment),
+                model,
+                settings,
+                cells.recipe(runs[0]),
+                cells.seeds(runs),
+                f"{minutes:.1f}",
+            ]
+        )
+    return table(["Experiment", "Model", "Settings", "Recipe", "Seeds", "Core-minutes a run"], rows)
+
+
+def near() -> str:
+    found = agreement.agreement(RESULTS)
+    return (
+        f"The record has {found.cells} of the paper's figures on long sequences at the paper's recipe. Of "
+        f"those, {found.within_tenth} are within 0.1 of the paper and {found.within_twentieth} within 0.05, "
+        f"or 10% and 5% for perplexity. The paper's figure lies within our seeds' range in {found.in_range} "
+        f"of the {found.several_seeds} that have several seeds."
+    )
+
+
+def far() -> str:
+    rows = [
+        [
+            f"{names.run(*cell.key[:3])}, {names.system(cell.key.condition, cell.key.stop)}",
+            names.metric(cell.key.metric),
+            shown(*cell.key),
+            " ".join(map(cells.number, sorted(cell.values.values()))),
+            cells.number(cell.paper),
+        ]
+        for cell in agreement.compared(RESULTS)
+        if cell.recipe == "paper" and agreement.distance(cell) > 0.1
+    ]
+    return table(["Cell", "Measure", "Median", "Seeds", "Paper"], rows)
+
+
+def looping() -> str:
+    rows = []
+    for model in RESULTS.models("scan"):
+        for condition in ("eos", "no_eos"):
+            run = "scan", model, "22", condition, "oracle", "ood"
+            if (cell := RESULTS.cell(Key(*run, "exact_match_move_on"))).values:
+                scores = [
+                    shown(*run, f"exact_match_{group}") for group in ("short_clauses", "loopable", "move_on")
+                ]
+                basis = f"{cells.recipe(cell)}, {names.counted(len(cell.values), 'seed')}"
+                rows.append([f"{names.model(model)} ({basis})", names.system(condition, "oracle"), *scores])
+    return table(["SCAN, cutoff 22", "System", "No long clause", "Looping is enough", "Must move on"], rows)
+
+
+def clauses() -> str:
+    (finding,) = (one for one in FINDINGS if one.claim.metric == "exact_match_late_clause")
+    without, with_eos = (cells.headline(cell) for cell in finding.effects[0])
+    return (
+        "On commands of up to four clauses whose last clause starts after the cutoff, an LSTM under the "
+        f"oracle scores {without} without EOS and {with_eos} with it. The effect is {effect(finding)}, and "
+        f"the verdict is *{finding.verdict}*. {cells.basis(finding.cells)}"
+    )
+
+
+def positions() -> str:
+    theirs = {
+        "none": 0.79,
+        "relative": 0.79,
+        "alibi": 0.46,
+        "rotary": 0.31,
+        "sinusoidal": 0.05,
+    }  # Kazemnejad et al.
+    rows, seeds = [], []
+    for scheme in ("none", "sinusoidal", "learned", "rotary", "alibi", "relative"):
+        keys = [Key("scan", f"decoder_{scheme}", "25", *pair, "ood", "exact_match") for pair in SYSTEMS]
+        rows.append([scheme, *(shown(*key) for key in keys), theirs.get(scheme, "–")])
+        seeds += map(RESULTS.cell, keys)
+    header = ["Positions", *(names.system(*pair) for pair in SYSTEMS), "Kazemnejad et al., +EOS"]
+    return f"{table(header, rows)}\n\n{cells.basis(seeds)}"
+
+
+def multi30k() -> str:
+    systems = [
+        ("eos", "eos"),
+        ("eos", "fertility"),
+        *(("no_eos", s) for s in ("proportional", "fertility", "oracle")),
+    ]
+    rows = [
+        [
+            f"{names.model(model)}, cutoff {at}",
+            *(shown("translation", model, at, *pair, "ood", "bleu") for pair in systems),
+        ]
+        for model in ("lstm", "transformer")
+        for at in ("10", "15")
+    ]
+    return table(["Multi30k, reduced, 1 seed, BLEU", *(names.system(*pair) for pair in systems)], rows)
+
+
+BLOCKS = {
+    "claims": lambda: verdicts(lambda finding: finding.claim.papers),
+    "further_claims": lambda: verdicts(lambda finding: not finding.claim.papers and bool(finding.interval)),
+    **{block.__name__: block for block in (holdings, near, far, looping, clauses, positions, multi30k)},
+}
+PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+
+
+def filled(text: str) -> str:
+    return BLOCK.sub(lambda found: f"{found[1]}\n{BLOCKS[found[2]]()}\n\n{found[3]}", text)
+
+
+if __name__ == "__main__":
+    for page in PAGES:
+        page.write_text(filled(page.read_text("utf-8")), "utf-8")
