@@ -114,7 +114,7 @@ def test_every_model_option_trains_decodes_and_takes_effect(tmp_path, data, pres
         run = tmp_path / f"{number}/weights.safetensors"
         seq2seq.train(run, seq2seq_run(preset, steps=6, **common, **options), data)
         trained, source = Trained(run), ["a", "b", "e"]
-        decoded = generate(trained, [source], Decoding(stops=("oracle",), beam=2), [6])
+        decoded, _ = generate(trained, [source], Decoding(stops=("oracle",), beam=2), [6])
         assert len(decoded["oracle"][0]) == 6
         behaviours.add(
             trace(trained.model, trained.encode([source]), [[4, 5, 4]])[0].states.round(4).tobytes()

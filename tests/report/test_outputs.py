@@ -80,7 +80,7 @@ def assert_numbers_equal_metrics(page, folder):
             )
         else:
             expected = median(values[key])
-        assert float(text) == pytest.approx(expected, abs=0.00501), key
+        assert float(text) == pytest.approx(expected, abs=0.00501 if "." in text else 0.5), key
 
 
 @pytest.mark.parametrize("width", [1280, 375])

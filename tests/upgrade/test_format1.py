@@ -86,7 +86,9 @@ def test_stored_runs_open_where_they_lie(stored):
         for stop, outputs in read_json(decoded).items():
             if stop != "oracle":
                 ours = load(run).translate([row[0] for row in read_rows(tests)], stop)
-                assert np.mean(np.equal(ours, outputs["ood"])) > 0.9, (run, stop)
+                limit = max(len(text.split()) for text in outputs["ood"])  # the default is higher now
+                cut = [" ".join(text.split()[:limit]) for text in ours]
+                assert np.mean(np.equal(cut, outputs["ood"])) > 0.9, (run, stop)
     assert load(next(results.glob("runs/dyck/*-eos-*"))).states("([])()").shape == (6, 20)
     table = metrics(results / "smoke")
     assert table.value.tolist() == list(numbers(stored / "finished").values())

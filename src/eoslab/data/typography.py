@@ -6,7 +6,7 @@ from collections.abc import Sequence
 _GLUE = "\ufdd1"  # a noncharacter, so no text has it
 _CLOSERS = {"„": "“”", "‚": "‘’", "“": "”", "‘": "’", "«": "»", "»": "«", "‹": "›", "›": "‹"}
 _MARKS = {*_CLOSERS, "”", "’", "…"}
-_ENDING = re.compile(r"(?i)s|t|d|m|n|re|ve|ll|em|am|all|clock")  # it’s, geht’s
+_ENDING = re.compile(r"(?i)(?:s|t|d|m|n|re|ve|ll|em|am|all|clock)\.?")  # it’s; Moses leaves geht’s. its stop
 _ELIDED = re.compile(r"(?i)[cdjlmnost]|\w*qu|aujourd|un|(?:da|de|ne|su|a|que)ll|quest")  # l’eau, O’Neil
 
 

@@ -114,7 +114,7 @@ class State:
 
 
 def watch(command: list[str], folder: Path | None) -> int:
-    """Run Snakemake, and return its exit status. If it has nothing to do, the summary in `folder` is shown."""
+    """Run Snakemake, and return its exit status. With nothing to do, show the summary in `folder`."""
     console, state = Console(stderr=True, highlight=False), State()
     with TemporaryFile() as output:
         process = subprocess.Popen(

@@ -117,9 +117,9 @@ def format_of(file: formats.File) -> str:
             raise EoslabError(
                 f"{file.path} is {kind}, which eoslab does not read. Save its text a sentence a line."
             )
-    if named in (None, "tsv") and not any("\t" in line for line in lines):
-        if any(columns.by_name(line.split(delimiter), None) for line in lines[:10] for delimiter in ",;"):
-            return "csv"  # saved by a spreadsheet under the old name
+    csv_header = any(columns.by_name(line.split(mark), None) for line in lines[:10] for mark in ",;")
+    if named in (None, "tsv") and csv_header and not any("\t" in line for line in lines):
+        return "csv"  # saved by a spreadsheet under the old name
     if named in (None, "tsv") and most(formats.BARS) and not most(re.compile("\t")):
         return "bars"
     if named == "json" and len(lines) > 1 and all(line[0] + line[-1] in ("{}", "[]") for line in lines):
