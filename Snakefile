@@ -1,6 +1,5 @@
 # The EOS decision and length extrapolation. Settings are in config.yaml; the logic is in src/eoslab/.
 
-import shlex
 import sys
 from pathlib import Path
 
@@ -24,7 +23,6 @@ with plainly():
 
 study = launch.study
 summary = launch.summaries[study.config.scale]
-EOSLAB = f"exec {shlex.quote(sys.executable)} -m eoslab.job"
 
 
 wildcard_constraints:

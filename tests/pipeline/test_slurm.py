@@ -23,7 +23,8 @@ SlurmctldPort={ports[0]}
 SlurmdPort={ports[1]}
 CommunicationParameters=NoCtldInAddrAny,NoInAddrAny
 SlurmUser=root
-AuthInfo=socket={home}/munge.sock
+# A requeued job waits until its old credential has expired.
+AuthInfo=socket={home}/munge.sock,cred_expire=15
 StateSaveLocation={home}/state
 SlurmdSpoolDir={home}/spool
 SlurmctldPidFile={home}/slurmctld.pid

@@ -225,7 +225,7 @@ def test_lost_data_and_new_rule_text_leave_finished_runs_alone(project):
     shutil.copytree(ROOT / "workflow", project.folder / "workflow")
     shutil.copy(ROOT / "Snakefile", project.folder)
     rules = project.folder / "workflow/rules/train.smk"
-    rules.write_text(rules.read_text().replace("{EOSLAB} train_dyck", "{EOSLAB}  train_dyck"))
+    rules.write_text(rules.read_text().replace("job train_dyck", "job  train_dyck"))
     done = execute(project.folder, "snakemake", "--cores", "2", "tables", env=project.env)
     assert done.stderr.count("already trained") == 2
     assert (project.weights(), project.metrics()) == (before, metrics)

@@ -3,7 +3,7 @@ import shutil
 import sys
 
 import pytest
-from support import ROOT, doubling_pairs, execute, rows
+from support import ROOT, execute, rows
 
 pytestmark = pytest.mark.study
 
@@ -37,5 +37,5 @@ def test_the_readmes_commands_work_at_the_smoke_scale(smoke, tmp_path):
     )
 
     (tmp_path / "config.yaml").write_text("scale: smoke\n")
-    (tmp_path / "pairs.tsv").write_text("".join(f"{a}\t{b}\n" for a, b in doubling_pairs()))
+    (tmp_path / "pairs.tsv").write_text("".join(f"{'a ' * n}\t{'b ' * n}\n" for n in range(1, 41)))
     assert "mine, LSTM, cutoff" in execute(tmp_path, "bash", "-ec", own).stdout

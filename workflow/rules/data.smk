@@ -16,7 +16,7 @@ rule download_corpus:
         url=corpora.EUROPARL_URL,
         sha256=corpora.EUROPARL_SHA256,
     shell:
-        "{EOSLAB} download_corpus --url {params.url:q} --sha256 {params.sha256}"
+        "exec {sys.executable:q} -m eoslab.job download_corpus --url {params.url:q} --sha256 {params.sha256}"
         " --output {output.corpus:q} --log {log:q}"
 
 
@@ -28,7 +28,7 @@ rule write_scan:
         "results/logs/data/scan/tasks.log",
     localrule: True
     shell:
-        "{EOSLAB} write_scan --output {output.tasks:q} --log {log:q}"
+        "exec {sys.executable:q} -m eoslab.job write_scan --output {output.tasks:q} --log {log:q}"
 
 
 rule sample_dyck:
@@ -44,7 +44,8 @@ rule sample_dyck:
     params:
         spec=lambda w: study.folder(w).spec.text(),
     shell:
-        "{EOSLAB} sample_dyck --spec {params.spec:q} --output {output.strings:q} --log {log:q}"
+        "exec {sys.executable:q} -m eoslab.job sample_dyck --spec {params.spec:q}"
+        " --output {output.strings:q} --log {log:q}"
 
 
 rule prepare_corpus:
@@ -69,8 +70,8 @@ rule prepare_corpus:
         corpus=lambda w: study.folder(w).spec.text(),
         flags=launch.flags,
     shell:
-        "{EOSLAB} prepare_corpus --corpus {params.corpus:q} --files {input.files:q}"
-        " --valid-files {input.valid_files:q} --test-files {input.test_files:q}"
+        "exec {sys.executable:q} -m eoslab.job prepare_corpus --corpus {params.corpus:q}"
+        " --files {input.files:q} --valid-files {input.valid_files:q} --test-files {input.test_files:q}"
         " --output {output.summary:q} --log {log:q} {params.flags}"
 
 
@@ -95,5 +96,5 @@ rule split_corpus:
         spec=lambda w: study.folder(w).spec.text(),
         setting=lambda w: study.folder(w).setting,
     shell:
-        "{EOSLAB} split_corpus --spec {params.spec:q} --corpus {input.corpus:q} --setting {params.setting:q}"
-        " --output {output.summary:q} --log {log:q}"
+        "exec {sys.executable:q} -m eoslab.job split_corpus --spec {params.spec:q} --corpus {input.corpus:q}"
+        " --setting {params.setting:q} --output {output.summary:q} --log {log:q}"

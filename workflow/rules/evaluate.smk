@@ -18,8 +18,8 @@ rule score_dyck:
     params:
         flags=launch.flags,
     shell:
-        "{EOSLAB} score_dyck --weights {input.weights:q} --strings {input.strings:q}"
-        " --output {output.scores:q} --log {log:q} {params.flags}"
+        "exec {sys.executable:q} -m eoslab.job score_dyck --weights {input.weights:q}"
+        " --strings {input.strings:q} --output {output.scores:q} --log {log:q} {params.flags}"
 
 
 rule decode:
@@ -46,8 +46,9 @@ rule decode:
         decoding=lambda w: study.result(w).settings.text(),
         flags=launch.flags,
     shell:
-        "{EOSLAB} decode --decoding {params.decoding:q} --weights {input.weights:q} --split {input.split:q}"
-        " --length-model {input.length_model:q} --output {output.outputs:q} --log {log:q} {params.flags}"
+        "exec {sys.executable:q} -m eoslab.job decode --decoding {params.decoding:q}"
+        " --weights {input.weights:q} --split {input.split:q} --length-model {input.length_model:q}"
+        " --output {output.outputs:q} --log {log:q} {params.flags}"
 
 
 rule note_decoding:
@@ -85,8 +86,9 @@ rule score_outputs:
         data=lambda w: study.folder(w).data.spec.text(),
         flags=launch.flags,
     shell:
-        "{EOSLAB} score_outputs --scoring {params.scoring:q} --data {params.data:q} --split {input.split:q}"
-        " --decoded {input.decoded:q} --output {output.scores:q} --log {log:q} {params.flags}"
+        "exec {sys.executable:q} -m eoslab.job score_outputs --scoring {params.scoring:q}"
+        " --data {params.data:q} --split {input.split:q} --decoded {input.decoded:q}"
+        " --output {output.scores:q} --log {log:q} {params.flags}"
 
 
 rule score_states:
@@ -111,5 +113,6 @@ rule score_states:
         analysis=lambda w: study.result(w).settings.text(),
         flags=launch.flags,
     shell:
-        "{EOSLAB} score_states --analysis {params.analysis:q} --weights {input.weights:q} --twin {input.twin:q}"
-        " --split {input.split:q} --output {output.scores:q} --log {log:q} {params.flags}"
+        "exec {sys.executable:q} -m eoslab.job score_states --analysis {params.analysis:q}"
+        " --weights {input.weights:q} --twin {input.twin:q} --split {input.split:q}"
+        " --output {output.scores:q} --log {log:q} {params.flags}"

@@ -36,8 +36,8 @@ rule collect_metrics:
         code=summaries.code("collect_metrics"),
         plugins=launch.plugins,
     shell:
-        "{EOSLAB} collect_metrics --contents {input.contents:q} --output {output.metrics:q} --log {log:q}"
-        " {params.plugins}"
+        "exec {sys.executable:q} -m eoslab.job collect_metrics --contents {input.contents:q}"
+        " --output {output.metrics:q} --log {log:q} {params.plugins}"
 
 
 rule tabulate_tables:
@@ -55,8 +55,8 @@ rule tabulate_tables:
         code=summaries.code("tabulate_tables"),
         plugins=launch.plugins,
     shell:
-        "{EOSLAB} tabulate_tables --metrics {input.metrics:q} --records {input.records:q}"
-        " --output {output.tables:q} --log {log:q} {params.plugins}"
+        "exec {sys.executable:q} -m eoslab.job tabulate_tables --metrics {input.metrics:q}"
+        " --records {input.records:q} --output {output.tables:q} --log {log:q} {params.plugins}"
 
 
 rule draw_figures:
@@ -72,8 +72,8 @@ rule draw_figures:
         code=summaries.code("draw_figures"),
         plugins=launch.plugins,
     shell:
-        "{EOSLAB} draw_figures --records {input.records:q} --output {output.figures:q} --log {log:q}"
-        " {params.plugins}"
+        "exec {sys.executable:q} -m eoslab.job draw_figures --records {input.records:q}"
+        " --output {output.figures:q} --log {log:q} {params.plugins}"
 
 
 rule render_report:
@@ -93,5 +93,6 @@ rule render_report:
         code=summaries.code("render_report"),
         plugins=launch.plugins,
     shell:
-        "{EOSLAB} render_report --contents {input.contents:q} --metrics {input.metrics:q}"
-        " --records {input.records:q} --output {output.report:q} --log {log:q} {params.plugins}"
+        "exec {sys.executable:q} -m eoslab.job render_report --contents {input.contents:q}"
+        " --metrics {input.metrics:q} --records {input.records:q} --output {output.report:q}"
+        " --log {log:q} {params.plugins}"

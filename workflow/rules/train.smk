@@ -39,7 +39,7 @@ rule train_dyck:
     params:
         flags=launch.flags,
     shell:
-        "{EOSLAB} train_dyck --spec {input.spec:q} --strings {input.strings:q}"
+        "exec {sys.executable:q} -m eoslab.job train_dyck --spec {input.spec:q} --strings {input.strings:q}"
         " --weights {output.weights:q} --log {log:q} {params.flags}"
 
 
@@ -65,7 +65,7 @@ rule train_seq2seq:
     params:
         flags=launch.flags,
     shell:
-        "{EOSLAB} train_seq2seq --spec {input.spec:q} --split {input.split:q}"
+        "exec {sys.executable:q} -m eoslab.job train_seq2seq --spec {input.spec:q} --split {input.split:q}"
         " --weights {output.weights:q} --log {log:q} {params.flags}"
 
 
@@ -87,5 +87,5 @@ rule train_fertility:
     params:
         flags=launch.flags,
     shell:
-        "{EOSLAB} train_fertility --spec {input.spec:q} --split {input.split:q}"
+        "exec {sys.executable:q} -m eoslab.job train_fertility --spec {input.spec:q} --split {input.split:q}"
         " --weights {output.weights:q} --log {log:q} {params.flags}"
