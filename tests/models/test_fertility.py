@@ -6,7 +6,7 @@ from support import doubling_pairs, make_split
 from eoslab.data.examples import stream
 from eoslab.data.vocabulary import Vocabulary
 from eoslab.files import read_arrays
-from eoslab.models.fertility import StackCounts, predict, predicted_lengths
+from eoslab.models.fertility import LinearCounts, StackCounts, predict, predicted_lengths
 from eoslab.parts.tasks import pcfg, scan
 from eoslab.specs import Fertility, FertilityRun
 from eoslab.train import fertility
@@ -48,3 +48,9 @@ def test_the_default_finds_scans_lengths_past_filler_words(tmp_path):
 @pytest.mark.parametrize(("counts", "least"), [("linear", 1), ("window", 0.5), ("recurrent", 0.2)])
 def test_each_other_design_learns_to_double(tmp_path, counts, least):
     assert exact_share(tmp_path, doubling_pairs(), 8, counts=counts, steps=150, restarts=1) >= least
+
+
+def test_linear_counts_settle_on_a_words_commoner_use():
+    sources, lengths = [[4]] * 100, np.array([2] * 53 + [30] * 47, np.float32)
+    fertility._solve(network := LinearCounts(5, 0), sources, lengths)
+    assert predict(network, [[4]]) == pytest.approx([2], abs=0.1)

@@ -26,6 +26,7 @@ _DESIGNS = {
 }
 _SHORT_SHARE = 0.85
 _LINEAR_WORDS = 2000  # the commonest; the others share one count
+_ROUNDS = 100  # at most; a word with nearly as many exceptions as regular uses settles slowly
 _SPARSITY = 1e-3
 Sources = list[list[int]]
 
@@ -47,12 +48,13 @@ def _solve(network: LinearCounts, sources: Sources, lengths: np.ndarray) -> None
     rows = np.arange(len(sources)).repeat([len(source) for source in sources])
     words = sparse.csr_array((np.ones(len(tokens)), (rows, column[tokens])), (len(sources), len(used)))
     counts, weights = np.ones(len(used)), np.ones(len(sources))
-    for _ in range(25):
-        normal = (words.T @ words.multiply(weights[:, None])).toarray() + np.diag(
-            1 / np.maximum(abs(counts), 0.01)
-        )
-        counts = linalg.solve(normal, words.T @ (weights * lengths), assume_a="pos")
+    for _ in range(_ROUNDS):
+        penalty = np.diag(1 / np.maximum(abs(counts), 0.01))
+        normal = (words.T @ words.multiply(weights[:, None])).toarray() + penalty
+        before, counts = counts, linalg.solve(normal, words.T @ (weights * lengths), assume_a="pos")
         weights = 1 / np.maximum(abs(words @ counts - lengths), 0.01)
+        if abs(counts - before).max() < 0.003:
+            break
     network.table.weight.data[:, 0] = torch.tensor(counts[column])
 
 
