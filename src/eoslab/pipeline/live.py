@@ -72,16 +72,9 @@ class State:
 
     def status(self) -> str:
         minutes = round(self.seconds_left() / 60)
-        left = (
-            "under a minute"
-            if minutes < 1
-            else f"about {minutes} min"
-            if minutes < 120
-            else f"about {minutes / 60:.0f} h"
-        )
-        return f"{self.done} of {self.jobs} jobs done, {self.jobs - self.done} left" + f", {left} to go" * (
-            self.done < self.jobs
-        )
+        left = f"about {minutes} min" if minutes < 120 else f"about {minutes / 60:.0f} h"
+        to_go = f", {left if minutes else 'under a minute'} to go" if self.done < self.jobs else ""
+        return f"{self.done} of {self.jobs} jobs done, {self.jobs - self.done} left{to_go}"
 
     def __rich__(self) -> RenderableType:
         if not self.jobs:
@@ -91,7 +84,7 @@ class State:
             bar = ProgressBar(one.steps, one.step, 20, pulse=not one.steps)
             steps = f"step {one.step:,}" + (f" of {one.steps:,}" if one.steps else "")
             models.add_row(Text(name.rpartition("-")[0], no_wrap=True), bar, steps, f"loss {one.loss}")
-        return Group(ProgressBar(self.jobs, self.done, 60), Text(f"  {self.status()}"), models)
+        return Group(ProgressBar(self.jobs, self.done, 22), Text(f"  {self.status()}"), models)
 
     def read(self, line: str, plain: bool) -> str | None:
         """Take in a line, and return what should be printed for it."""
