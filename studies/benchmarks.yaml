@@ -1,5 +1,6 @@
 # COGS (Kim and Linzen, 2020) with its own three files, and PCFG (Hupkes et al., 2020) on its productivity set.
 # Put their files in data/. pcfg-short is the basic set's rows with at most 8 functions, not its training set.
+# These few minutes of training learn COGS but not PCFG, whose runs are flagged: it needs far more data and steps.
 experiments: [cogs, pcfg]
 datasets:
   cogs: &shared

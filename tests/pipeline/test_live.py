@@ -70,6 +70,7 @@ def test_a_sweep_on_an_official_split_is_watched_in_a_terminal_and_ends_with_a_s
     assert max(map(len, summary.splitlines())) <= 100
     for text in ("hidden=32", "50 test pairs have a source that is in training", "results/smoke/report.html"):
         assert text in " ".join(summary.split())
+    assert "(whole test)" in summary  # it has no long examples
     results = tmp_path / "results/smoke"
     assert [run["hidden"] for run in rows(results / "runs.csv")] == ["16", "32"]
     assert {row["x"] for row in rows(results / "figures/mine-sweep.csv")} == {"16", "32"}

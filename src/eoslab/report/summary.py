@@ -57,19 +57,15 @@ def meaning(results: Results, findings: list[Finding]) -> str:
     )
 
 
-def _fitted(text: str, width: int) -> str:
-    return text if len(text) <= width else f"{text[: width // 2 - 1]}…{text[-(width // 2) :]}"
-
-
 def summary(results: Results, records: list[Record], findings: list[Finding]) -> str:
     rows, body = headline_cells(results), []
     for row in rows[:_ROWS]:
         key = row[0].key
-        name = names.run(*key[:3])
+        metric = fill(names.metric(key.metric), 16) + "\n(whole test)" * (key.domain == "test")
         scores = [
             cells.headline(cell) + (cells.FLAG if cell.values and cell.flagged else " ") for cell in row
         ]
-        body.append([_fitted(name, 38), _fitted(names.metric(key.metric), 16), *scores])
+        body.append([fill(names.run(*key[:3]), 36), metric, *scores])
     header = ["On long examples", "Metric", "+EOS", "+EOS\n+Oracle", "-EOS\n+Oracle", "-EOS\n+Fertility"]
     table = tabulate(
         body, header, disable_numparse=True, colalign=["left", "left", *["right"] * 4] if body else None
