@@ -1,4 +1,4 @@
-"""Forecasts what jobs cost, from speeds measured on one core of the machine in docs/performance.md."""
+"""Forecasts what jobs cost, from speeds measured on one core of an AMD EPYC (Zen 3)."""
 
 from typing import NamedTuple
 
