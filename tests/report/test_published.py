@@ -8,7 +8,9 @@ from support import ROOT, rows
 from eoslab.aggregate.collect import collect
 from eoslab.aggregate.contents import Contents
 from eoslab.aggregate.records import read_records
+from eoslab.aggregate.results import Cell, Key
 from eoslab.config.recipes import recipe
+from eoslab.report import cells
 from eoslab.specs import DyckRun, Seq2SeqRun
 
 PUBLISHED = ROOT / "results/published"
@@ -33,7 +35,13 @@ def test_every_record_opens_with_its_recipe_and_holds_no_corpus_text_or_path():
             or not {"examples", "projection"} & record["details"].keys()
         )
         assert not re.search(r"'/\w+/", repr(record))
-    assert sum(path.stat().st_size for path in PUBLISHED.rglob("*")) < 30e6
+    committed = set(PUBLISHED.rglob("*")) - {PUBLISHED / "records.jsonl"}
+    assert sum(path.stat().st_size for path in committed) < 30e6
+
+
+def test_a_metric_that_only_some_runs_have_is_credited_to_those_seeds():
+    key = Key("scan", "lstm", "22", "eos", "oracle", "ood", "exact_match_move_on")
+    assert cells.seeds([Cell(key, {6: 0.0, 7: 0.0}, 0.0, expected=7, finished=7)]) == "2 seeds"
 
 
 def test_the_docs_figures_are_the_records():

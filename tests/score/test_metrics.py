@@ -168,6 +168,9 @@ def test_looping_the_long_clause_gets_exactly_the_commands_that_need_no_moving_o
     assert (found["turn_kept_looping"], found["exact_match_without_template"]) == (1, 1)
     assert dict(breakdown(list(long), [actions[:24] for actions in long.values()], 22))["turn_stopped"] > 0.5
     assert dict(breakdown(list(long), list(long.values()), 22))["turn_moved_on"] == 1
+    command, loop = "jump around left thrice and walk", ["I_TURN_LEFT", "I_JUMP"]
+    found = dict(breakdown([command] * 4, [loop * 8 + [last] * 9 for last in ["I_WALK"] * 3 + ["I_RUN"]], 22))
+    assert (found["turn_left_early"], found["turn_wrong_before"]) == (0.75, 0.25)
     assert {group(command, 24)[0] for command in long} == {"short_clauses"}
 
 

@@ -40,12 +40,13 @@ def lacks(run: Run) -> bool:
 
 
 def _shareable(record: Record) -> Record:
-    """Without corpus text, and with states to plot for the first seed only."""
+    """Without corpus text, and, to stay small, with states only for the first seed of the paper's recipes."""
     details = record["details"].copy()
     generated = record["run"]["spec"]["data"].get("corpus", {}).get("source") != "file"
     if not generated or record["label"]["seed"] != 1:
-        details.pop("projection", None)
         details.pop("examples", None)
+    if not generated or (record["label"]["seed"], record["label"]["recipe"]) != (1, "paper"):
+        details.pop("projection", None)
     return record | {"details": details}
 
 

@@ -40,7 +40,8 @@ def seeds(cells: Iterable[Cell]) -> str:
     """Such as `5 seeds`, or `5 seeds (1 at m=8)`."""
     counts: dict[str, set[int]] = {}
     for cell in cells:
-        counts.setdefault(names.setting(cell.key.experiment, cell.key.setting), set()).add(cell.finished)
+        at = names.setting(cell.key.experiment, cell.key.setting)
+        counts.setdefault(at, set()).add(len(cell.values) or cell.finished)  # older runs may lack a metric
     most = max(map(max, counts.values()))
     fewer = [f"{' or '.join(map(str, sorted(own)))} at {at}" for at, own in counts.items() if own != {most}]
     if len(fewer) > 3:

@@ -12,7 +12,7 @@ from eoslab.parts.tasks.scan import clauses_of
 from eoslab.score.errors import first_difference
 
 GROUPS = ("short_clauses", "loopable", "move_on")
-AT_THE_TURN = ("wrong_before", "kept_looping", "stopped", "other_action", "moved_on")
+AT_THE_TURN = ("left_early", "wrong_before", "kept_looping", "stopped", "other_action", "moved_on")
 _LONG_TEMPLATE = re.compile(r"(walk|run|jump|look) around (left|right) thrice")
 
 
@@ -34,6 +34,14 @@ def group(command: str, cutoff: int) -> tuple[str, int, str]:
     return "short_clauses", 0, ""
 
 
+def _left_early(output: list[str], clauses: list[list[str]], cutoff: int) -> bool:
+    """Whether the output cuts the first long clause short, and then gives all of the next clause."""
+    long = next(n for n, clause in enumerate(clauses) if len(clause) > cutoff)
+    before = [action for clause in clauses[:long] for action in clause]
+    shortened = (before + clauses[long][:kept] + clauses[long + 1] for kept in range(1, len(clauses[long])))
+    return any(output[: len(actions)] == actions for actions in shortened)
+
+
 def _at_the_turn(output: list[str], gold: list[str], turn: int, looping: str) -> str:
     if (wrong := first_difference(output, gold)) != turn:
         return "wrong_before" if wrong < turn else "moved_on"
@@ -53,7 +61,10 @@ def breakdown(
         sizes.update(names)
         right.update(names * (output == gold))
         if name == "move_on":
-            turns[_at_the_turn(output, gold, turn, looping)] += 1
+            kind = _at_the_turn(output, gold, turn, looping)
+            turns[
+                "left_early" if kind == "wrong_before" and _left_early(output, clauses, cutoff) else kind
+            ] += 1
     for name in sorted(sizes):
         yield f"exact_match_{name}", right[name] / sizes[name]
     for name in AT_THE_TURN if turns else ():
