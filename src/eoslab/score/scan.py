@@ -35,11 +35,12 @@ def group(command: str, cutoff: int) -> tuple[str, int, str]:
 
 
 def _left_early(output: list[str], clauses: list[list[str]], cutoff: int) -> bool:
-    """Whether the output cuts the first long clause short, and then gives all of the next clause."""
+    """Whether the output first goes wrong by cutting the long clause short for all of the next clause."""
     long = next(n for n, clause in enumerate(clauses) if len(clause) > cutoff)
     before = [action for clause in clauses[:long] for action in clause]
     shortened = (before + clauses[long][:kept] + clauses[long + 1] for kept in range(1, len(clauses[long])))
-    return any(output[: len(actions)] == actions for actions in shortened)
+    wrong = first_difference(output, [action for clause in clauses for action in clause])
+    return any(len(actions) > wrong and output[: len(actions)] == actions for actions in shortened)
 
 
 def _at_the_turn(output: list[str], gold: list[str], turn: int, looping: str) -> str:
