@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from statistics import median
 
@@ -13,6 +14,7 @@ from eoslab.aggregate.records import read_records
 from eoslab.aggregate.results import Key, Results
 from eoslab.aggregate.verdicts import Finding, findings
 from eoslab.report import cells, names
+from eoslab.score.scan import GROUPS
 
 ROOT = Path(__file__).resolve().parents[1]
 RESULTS, RECORDS = Results(ROOT / "results/published"), read_records(ROOT / "results/published/runs")
@@ -96,18 +98,24 @@ def far() -> str:
     return table(["Cell", "Measure", "Median", "Seeds", "Paper"], rows)
 
 
-def looping() -> str:
-    rows = []
-    for model in RESULTS.models("scan"):
-        for condition in ("eos", "no_eos"):
-            run = "scan", model, "22", condition, "oracle", "ood"
-            if (cell := RESULTS.cell(Key(*run, "exact_match_move_on"))).values:
-                scores = [
-                    shown(*run, f"exact_match_{group}") for group in ("short_clauses", "loopable", "move_on")
-                ]
-                basis = f"{cells.recipe(cell)}, {names.counted(len(cell.values), 'seed')}"
-                rows.append([f"{names.model(model)} ({basis})", names.system(condition, "oracle"), *scores])
-    return table(["SCAN, cutoff 22", "System", "No long clause", "Looping is enough", "Must move on"], rows)
+def looping(models: list[str]) -> str:
+    rows, measured = [], []
+    metrics = [*(f"exact_match_{group}" for group in GROUPS), "turn_left_early"]
+    for model, condition in product(models, ("eos", "no_eos")):
+        keys = [Key("scan", model, "22", condition, "oracle", "ood", metric) for metric in metrics]
+        if keys[-1] in RESULTS.values:
+            rows.append(
+                [f"{names.model(model)}, {names.system(condition, 'oracle')}", *(shown(*k) for k in keys)]
+            )
+            measured += map(RESULTS.cell, keys)
+    header = [
+        "SCAN, cutoff 22",
+        "No long clause",
+        "Looping is enough",
+        "Must move on",
+        "Share that leave it early",
+    ]
+    return f"{table(header, rows)}\n\nThe first three columns are exact match. {cells.basis(measured)}"
 
 
 def clauses() -> str:
@@ -157,7 +165,9 @@ def multi30k() -> str:
 BLOCKS = {
     "claims": lambda: verdicts(lambda finding: finding.claim.papers),
     "further_claims": lambda: verdicts(lambda finding: not finding.claim.papers and bool(finding.interval)),
-    **{block.__name__: block for block in (holdings, near, far, looping, clauses, positions, multi30k)},
+    "looping": lambda: looping(["lstm"]),
+    "ceiling": lambda: looping([model for model in RESULTS.models("scan") if model != "lstm"]),
+    **{block.__name__: block for block in (holdings, near, far, clauses, positions, multi30k)},
 }
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 
