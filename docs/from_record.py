@@ -20,7 +20,6 @@ ROOT = Path(__file__).resolve().parents[1]
 RESULTS, RECORDS = Results(ROOT / "results/published"), read_records(ROOT / "results/published/runs")
 FINDINGS = findings(RESULTS, RECORDS)
 BLOCK = re.compile(r"(<!-- from the record: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
-SYSTEMS = (("eos", "eos"), ("eos", "oracle"), ("no_eos", "oracle"))
 
 
 def table(header: list[str], rows: list[list[object]]) -> str:
@@ -138,10 +137,13 @@ def positions() -> str:
     }  # Kazemnejad et al.
     rows, seeds = [], []
     for scheme in ("none", "sinusoidal", "learned", "rotary", "alibi", "relative"):
-        keys = [Key("scan", f"decoder_{scheme}", "25", *pair, "ood", "exact_match") for pair in SYSTEMS]
+        keys = [
+            Key("scan", f"decoder_{scheme}", "25", *pair, "ood", "exact_match")
+            for pair in names.PAPER_SYSTEMS
+        ]
         rows.append([scheme, *(shown(*key) for key in keys), theirs.get(scheme, "–")])
         seeds += map(RESULTS.cell, keys)
-    header = ["Positions", *(names.system(*pair) for pair in SYSTEMS), "Kazemnejad et al., +EOS"]
+    header = ["Positions", *(names.system(*pair) for pair in names.PAPER_SYSTEMS), "Kazemnejad et al., +EOS"]
     return f"{table(header, rows)}\n\n{cells.basis(seeds)}"
 
 
