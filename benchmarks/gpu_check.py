@@ -3,6 +3,7 @@
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -15,11 +16,14 @@ from eoslab.config.load import load
 from eoslab.config.models import seq2seq_model
 from eoslab.config.runs import expand
 from eoslab.data import dyck
+from eoslab.data.vocabulary import PAD
 from eoslab.decode.search import search
 from eoslab.decode.states import trace
 from eoslab.models import dyck_torch
+from eoslab.models.cohort_learner import CohortLearner
 from eoslab.models.learner import Learner, Pairs
 from eoslab.specs import Corpus, Seq2SeqRun, Split
+from eoslab.train import cohort
 from eoslab.train.dyck import apply_condition, initial_weights
 
 SMALL = {
@@ -104,6 +108,47 @@ def check_pretrained() -> None:
             check_seq2seq({"kind": "pretrained", "name": str(save(Path(folder), kind))}, WORDS)
 
 
+def cohort_of(count: int, device: str, examples: Pairs, **options: object) -> CohortLearner:
+    """Of the paper's SCAN Transformer."""
+    run = run_of({"preset": "scan_transformer"} | options)
+    runs = [run.model_copy(update={"seed": seed}) for seed in range(count)]
+    learner = CohortLearner(runs, (20, 20), examples, run.model.batch_size, device)
+    learner.prepare(10)
+    return learner
+
+
+def cohort_batches(count: int, steps: int) -> tuple[Pairs, np.ndarray]:
+    tokens = RNG.integers(4, 20, (count, 100, 12))
+    tokens[:, -1] = PAD
+    return Pairs(tokens, tokens), RNG.integers(0, 99, (steps, count, 2, 10))
+
+
+def check_cohort() -> None:
+    examples, rows = cohort_batches(2, 20)
+    on_cpu, on_card = (cohort_of(2, device, examples, dropout=0) for device in ("cpu", "cuda"))
+    start = on_card.state()
+    on_card.steps(rows, 0, [0.001] * 20)
+    on_card.restore(start)
+    for learner in (on_cpu, on_card):
+        learner.steps(rows, 0, np.linspace(0, 0.001, 20).tolist())
+    np.testing.assert_allclose(on_card.take_loss(), on_cpu.take_loss(), rtol=0.002, err_msg="the loss")
+    np.testing.assert_allclose(
+        on_card.loss(rows[0]), on_cpu.loss(rows[0]), rtol=0.002, err_msg="the last loss"
+    )
+
+
+def time_cohort(count: int = cohort.LARGEST) -> str:
+    torch.cuda.reset_peak_memory_stats()
+    examples, rows = cohort_batches(count, 100)
+    learner, seconds = cohort_of(count, "cuda", examples), []
+    for _ in range(5):
+        start = time.perf_counter()
+        learner.steps(rows, 0, [1e-4] * 100)
+        learner.take_loss()
+        seconds.append((time.perf_counter() - start) / 100)
+    return f"{1000 * median(seconds):.1f} ms a step, {torch.cuda.max_memory_allocated() / 1e9:.2f} GB at most"
+
+
 def time_step(preset: str) -> str:
     run, (words, *shape) = (
         run_of({"preset": preset} | ({"engine": "torch"} if preset == "scan_lstm" else {})),
@@ -120,10 +165,10 @@ def time_step(preset: str) -> str:
     return f"{1000 * median(seconds[5:]):.1f} ms a step, {peak:.2f} GB at most"
 
 
-def check_all() -> bool:
+def check_all(**more: Callable[[], None]) -> bool:
     checks = {name: partial(check_seq2seq, options) for name, options in SMALL.items()}
     passed = True
-    for name, check in (checks | {"pretrained": check_pretrained, "dyck": check_dyck}).items():
+    for name, check in (checks | {"pretrained": check_pretrained, "dyck": check_dyck} | more).items():
         try:
             check()
             print(f"{name:28} agrees with the CPU")
@@ -137,10 +182,12 @@ def main() -> None:
     with devices.card():
         print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}")
         torch.backends.cudnn.allow_tf32 = False  # or the card's LSTMs round too coarsely to compare
-        passed = check_all()
+        passed = check_all(cohort=check_cohort)
         torch.backends.cudnn.allow_tf32 = True
         for preset in PAPERS:
             print(f"{preset:28} {time_step(preset)}")
+        torch.backends.cuda.matmul.allow_tf32 = True
+        print(f"{f'a cohort of {cohort.LARGEST}':28} {time_cohort()}")
     sys.exit(not passed)
 
 

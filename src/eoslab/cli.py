@@ -25,7 +25,9 @@ app = typer.Typer(
 _OWN_OUTPUT = re.compile(
     r"-[npSD]|--(dry|print|verbose|debug|lint|list|summ|detail|\w*dag|\w+graph|report|version)"
 )
-_PART_OF_A_STUDY = re.compile(r"(dyck|scan|translation|(un)?published|tables|figures|-U|--until)$|results/")
+_PART_OF_A_STUDY = re.compile(
+    r"(dyck|scan|translation|(un)?published|cohorts|tables|figures|-U|--until)$|results/"
+)
 PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True}
 Format: Any = StrEnum("Format", get_args(specs.Format))  # type: ignore[misc]
 Side: Any = StrEnum("Side", get_args(specs.Side))  # type: ignore[misc]

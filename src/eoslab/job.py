@@ -34,6 +34,7 @@ JOBS = {
     "sample_dyck": "eoslab.data.dyck:generate",
     "train_dyck": "eoslab.train.dyck:train",
     "train_seq2seq": "eoslab.train.seq2seq:train",
+    "cohorts": "eoslab.train.cohort:train",
     "train_fertility": "eoslab.train.fertility:train",
     "decode": "eoslab.decode.outputs:decode",
     "score_dyck": "eoslab.score.dyck:score",

@@ -185,6 +185,10 @@ class Model(Training):
     def cpu_only(self) -> bool:
         return False
 
+    @property
+    def joins_cohorts(self) -> bool:
+        return False
+
     def workload(self) -> Workload:
         return Workload(24 * self.hidden**2)
 

@@ -69,6 +69,25 @@ rule train_seq2seq:
         " --weights {output.weights:q} --log {log:q} {params.flags}"
 
 
+rule cohorts:
+    """A target: train the study's small Transformers, many at a time on one card.
+
+    It finishes runs as `train_seq2seq` would, which then has nothing to do for them.
+    """
+    input:
+        specs=lambda _: [folder.spec_file for folder in study.for_cohorts()],
+        splits=lambda _: [folder.data.marker for folder in study.for_cohorts()],
+    log:
+        "results/logs/cohorts.log",
+    resources:
+        **launch.cohort_resources,
+    params:
+        flags=launch.cohort_flags,
+    shell:
+        "exec {sys.executable:q} -m eoslab.job cohorts --specs {input.specs:q} --splits {input.splits:q}"
+        " --log {log:q} {params.flags}"
+
+
 rule train_fertility:
     """The length model that all runs of one split and seed share."""
     input:

@@ -25,7 +25,14 @@ def divisor(training: Training, batches: list[Pairs]) -> int:
     return sum(int(np.count_nonzero(batch.targets != PAD)) for batch in batches)
 
 
-class Learner(Protocol[Batch]):
+class Resumable(Protocol):
+    def state(self) -> Arrays:
+        """All that `restore` needs to go on exactly."""
+
+    def restore(self, state: Arrays) -> None: ...
+
+
+class Learner(Resumable, Protocol[Batch]):
     """A model with its optimiser. Losses are summed over tokens, and come with the number of tokens."""
 
     def step(self, batches: list[Batch], number: int, rate: float) -> tuple[float, int]:
@@ -35,8 +42,3 @@ class Learner(Protocol[Batch]):
 
     def weights(self) -> Arrays:
         """A copy of the weights, under PyTorch's names."""
-
-    def state(self) -> Arrays:
-        """All that `restore` needs to go on exactly."""
-
-    def restore(self, state: Arrays) -> None: ...

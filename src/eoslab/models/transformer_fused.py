@@ -8,38 +8,11 @@ import numpy as np
 from eoslab.data.vocabulary import BOS, PAD
 from eoslab.models.fused_blocks import Blocks, Chain, Sequences, bias_table
 from eoslab.models.learner import Pairs
+from eoslab.models.opennmt.layout import SINUSOIDS, layout
 from eoslab.models.opennmt.model import initial_model
 from eoslab.models.torch_twin import TorchTwin
 from eoslab.parts.models.opennmt import Transformer
 from eoslab.specs import Seq2SeqRun
-
-_EMBEDDING = "{}.embeddings.make_embedding.emb_luts.0.weight"
-_SINUSOIDS = "encoder.embeddings.make_embedding.pe.pe"
-_QKV = "linear_query", "linear_keys", "linear_values"
-
-
-def _layout(layers: int) -> dict[str, list[str]]:
-    """Each of the engine's modules, with those of OpenNMT that it stacks."""
-    modules = {name: [name] for name in ("generator", "encoder.layer_norm", "decoder.layer_norm")}
-    for n in range(layers):
-        encoder, decoder = f"encoder.transformer.{n}", f"decoder.transformer_layers.{n}"
-        for ours, theirs, attends, norm, inputs in (
-            (f"encoder{n}.self", encoder, "self_attn", "layer_norm", {"qkv": _QKV}),
-            (f"decoder{n}.self", decoder, "self_attn", "layer_norm_1", {"qkv": _QKV}),
-            (f"decoder{n}.cross", decoder, "context_attn", "layer_norm_2", {"q": _QKV[:1], "kv": _QKV[1:]}),
-        ):
-            modules[f"{ours}.norm"] = [f"{theirs}.{norm}"]
-            for part, names in (inputs | {"out": ("final_linear",)}).items():
-                modules[f"{ours}.{part}"] = [f"{theirs}.{attends}.{name}" for name in names]
-        for ours, theirs in ((f"encoder{n}.feed", encoder), (f"decoder{n}.feed", decoder)):
-            for part, name in {"norm": "layer_norm", "in": "w_1", "out": "w_2"}.items():
-                modules[f"{ours}.{part}"] = [f"{theirs}.feed_forward.{name}"]
-    weights = {
-        f"{ours}.{kind}": [f"{name}.{kind}" for name in theirs]
-        for ours, theirs in modules.items()
-        for kind in ("weight", "bias")
-    }
-    return weights | {side: [_EMBEDDING.format(side)] for side in ("encoder", "decoder")}
 
 
 class Learner(TorchTwin):
@@ -47,7 +20,7 @@ class Learner(TorchTwin):
 
     def __init__(self, run: Seq2SeqRun, sizes: tuple[int, int]) -> None:
         assert isinstance(run.model, Transformer)
-        super().__init__(run, initial_model(run, sizes)[0], _layout(run.model.layers))
+        super().__init__(run, initial_model(run, sizes)[0], layout(run.model.layers))
 
     def forward(self, blocks: Blocks, batches: list[Pairs]) -> tuple[float, int, Callable[[], object]]:
         spec, (sources, targets) = self.training, zip(*batches, strict=True)
@@ -58,7 +31,7 @@ class Learner(TorchTwin):
         unmasked, causal = (bias_table(spec.heads, reach, causal) for causal in (False, True))
 
         def stack(side: str, tokens: np.ndarray, sequences: Sequences, **branches: Callable) -> Chain:
-            sinusoids = self.buffers[_SINUSOIDS][sequences.positions, 0] if self.buffers else None
+            sinusoids = self.buffers[SINUSOIDS][sequences.positions, 0] if self.buffers else None
             chain = Chain(blocks.embed(side, tokens, spec.hidden**0.5 if self.buffers else 1, sinusoids))
             for layer in range(spec.layers):
                 for name, branch in (branches | {"feed": blocks.feed_forward}).items():

@@ -23,6 +23,7 @@ from eoslab.progress import FORECAST, WATCHED
 from eoslab.specs import Spec, digest
 
 _LONGEST_MINUTES = 24 * 60  # a longer job is retried from its checkpoint
+_COHORT_MINUTES = 4 * 60
 _GPU_SPEEDUP = 30  # a cautious guess, for time limits only
 _FROZEN = "EOSLAB_FROZEN_STUDY"
 
@@ -41,6 +42,12 @@ def plainly() -> Iterator[None]:
 def is_queued_job(workflow: Any) -> bool:
     """Whether this Snakemake is a cluster's job, which reads the study as it was submitted."""
     return workflow.remote_exec and _FROZEN in os.environ
+
+
+def _plugin_flags(used: list[revisions.Use]) -> list[str]:
+    origins = (use.part.origin for use in used if use.part and use.part.origin)
+    files = sorted({origin.entry or str(origin.file) for origin in origins})
+    return ["--plugins", *files, "--plugin-hashes", json.dumps(revisions.plugged_in(used))] if files else []
 
 
 class Launch:
@@ -101,6 +108,13 @@ class Launch:
         partition = {"slurm_partition": self._partition} if self.study.config.gpu_partition else {}
         return {"runtime": self._runtime, "mem_mb": self._mem_mb, "gpu": self.gpu, **partition}
 
+    @property
+    def cohort_resources(self) -> dict[str, object]:
+        config = self.study.config
+        gpu = int(config.device != "cpu")
+        partition = {"slurm_partition": config.gpu_partition} if gpu and config.gpu_partition else {}
+        return {"runtime": _COHORT_MINUTES, "mem_mb": 16_000, "gpu": gpu, **partition}
+
     def group(self, wildcards: Any) -> str | None:
         """Decoding and scoring go to a cluster as one job, unless just one of them wants a card."""
         folder, device = self.study.folder(wildcards), self.study.config.device
@@ -118,11 +132,13 @@ class Launch:
             words += ["--again"]
         if isinstance(made, Seq2SeqRunFolder) and (limit := made.evaluation.decodings[0].max_length):
             words += ["--max-length", str(limit)]
-        if expected := revisions.plugged_in(made.uses):
-            origins = (use.part.origin for use in made.uses if use.part and use.part.origin)
-            words += ["--plugins", *sorted({origin.entry or str(origin.file) for origin in origins})]
-            words += ["--plugin-hashes", json.dumps(expected)]
-        return shlex.join(words)
+        return shlex.join(words + _plugin_flags(made.uses))
+
+    def cohort_flags(self, wildcards: Any, output: Any) -> str:
+        used = [use for folder in self.study.for_cohorts() for use in folder.uses]
+        return shlex.join(
+            ["--device", "cuda" if self.cohort_resources["gpu"] else "cpu", *_plugin_flags(used)]
+        )
 
     def plugins(self, wildcards: Any, output: Any) -> str:
         return shlex.join(["--plugins", *self.study.config.plugins])

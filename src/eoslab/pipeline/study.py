@@ -60,6 +60,13 @@ class Study:
     def trained(self) -> list[TrainedFolder[Any]]:
         return [folder for folder in self.folders.values() if isinstance(folder, TrainedFolder)]
 
+    def for_cohorts(self) -> list[Seq2SeqRunFolder]:
+        """The runs that can train in a cohort, seed by seed, so that whole seeds finish first."""
+        runs = {one.path: one for one in self.runs if isinstance(one, Seq2SeqRunFolder)}.values()
+        if able := [one for one in runs if one.spec.model.joins_cohorts]:
+            return sorted(able, key=lambda one: one.spec.seed)
+        raise EoslabError("No model of this study can train in a cohort. docs/cluster.md says which can.")
+
     def targets(self, experiment: str | None = None) -> list[str]:
         """The results of one experiment, or of all."""
         runs = [folder for folder in self.runs if experiment in (None, folder.run.experiment)]

@@ -9,14 +9,14 @@ from typing import Any, Self
 
 from eoslab.errors import EoslabError
 from eoslab.files import Arrays, read_arrays, write_arrays
-from eoslab.models.learner import Learner
+from eoslab.models.learner import Resumable
 from eoslab.train.record import CHECKPOINT, History
 
 
 class Checkpoint:
     """Snakemake deletes a failed job's outputs, so the file is deliberately not one of them."""
 
-    def __init__(self, folder: Path, learner: Learner[Any]) -> None:
+    def __init__(self, folder: Path, learner: Resumable) -> None:
         self._path, self._learner = folder / CHECKPOINT, learner
         self._interval = float(os.environ.get("EOSLAB_CHECKPOINT_SECONDS", 120))
         self._saved_at, self._started = time.monotonic(), time.process_time()

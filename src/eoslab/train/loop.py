@@ -12,7 +12,7 @@ from eoslab.errors import EoslabError
 from eoslab.files import Arrays
 from eoslab.models.learner import Learner
 from eoslab.progress import Progress
-from eoslab.specs import DyckRun, Seq2SeqRun
+from eoslab.specs import DyckRun, Seq2SeqRun, Training
 from eoslab.train.batches import epoch_batches
 from eoslab.train.checkpoint import Checkpoint
 from eoslab.train.record import CurvePoint, TrainingLog
@@ -71,7 +71,7 @@ def train(
             if progress.due():
                 of = f" of {spec.steps}" if spec.steps else ""
                 progress.show(f"epoch {place.epoch + 1}, step {place.step}{of}, loss {_mean(place):.4f}")
-            due = epoch_over if plateau else place.step % -(-(spec.steps or 1) // _CURVE_POINTS) == 0
+            due = epoch_over if plateau else place.step % validation_interval(spec) == 0
             if due or place.step == spec.steps:
                 valid_loss = _validate(learner, data.validation, place)
                 if plateau and _follow_plateau(place, valid_loss):
@@ -85,6 +85,10 @@ def train(
             **checkpoint.history(),
         }
     return best or learner.weights(), log
+
+
+def validation_interval(training: Training) -> int:
+    return math.ceil((training.steps or 1) / _CURVE_POINTS)
 
 
 def _finished(run: DyckRun | Seq2SeqRun, place: Place) -> bool:

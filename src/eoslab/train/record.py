@@ -30,6 +30,7 @@ class TrainingLog(History):
     steps: int
     epochs: int
     curve: list[CurvePoint]
+    cohort: NotRequired[int]  # how many runs took their steps together
 
 
 class LengthModelLog(TypedDict):

@@ -36,24 +36,38 @@ class Encoded:
         return Pairs(pad([self.sources[row] for row in rows]), pad([self.targets[row] for row in rows]))
 
 
+class Lesson:
+    """What a run learns from, and the `notes` that are stored with its weights."""
+
+    def __init__(self, spec: Seq2SeqRun, split: Path) -> None:
+        examples = list(stream(split, "train"))
+        if own := spec.data.corpus.target_tokenizer.hub:
+            source = target = Vocabulary(list(hub.words(own)))
+        else:
+            source = Vocabulary.count((e.source.split() for e in examples), spec.model.vocabulary)
+            target = Vocabulary.count((e.target.split() for e in examples), spec.model.vocabulary)
+        self.training = Encoded(examples, spec, source, target)
+        self.valid = Encoded(list(stream(split, "valid")), spec, source, target)
+        self.words, self.longest = (len(source), len(target)), max(e.length for e in examples)
+        self.notes = {
+            "source": source.words,
+            "target": target.words,
+            "longest": self.longest,
+            "length_ratio": sum(e.length for e in examples) / sum(len(e.source.split()) for e in examples),
+            "eos": registry.conditions[spec.condition].eos,
+        }
+
+
 def train(weights: Path, spec: Seq2SeqRun, split: Path, device: str = "cpu", max_length: int = 0) -> None:
     """`max_length` is that of decoding, so that the user hears of one that is too low before the wait."""
-    recorder, examples = Recorder(weights, spec), list(stream(split, "train"))
-    longest = max(example.length for example in examples)
-    if 0 < max_length < longest:
-        warn(f"max_length is {max_length}, but training targets have up to {longest} tokens. Raise it.")
-    if own := spec.data.corpus.target_tokenizer.hub:
-        source = target = Vocabulary(list(hub.words(own)))
-    else:
-        source = Vocabulary.count((example.source.split() for example in examples), spec.model.vocabulary)
-        target = Vocabulary.count((example.target.split() for example in examples), spec.model.vocabulary)
-    training = Encoded(examples, spec, source, target)
-    valid = Encoded(list(stream(split, "valid")), spec, source, target)
+    recorder, lesson = Recorder(weights, spec), Lesson(spec, split)
+    if 0 < max_length < lesson.longest:
+        warn(
+            f"max_length is {max_length}, but training targets have up to {lesson.longest} tokens. Raise it."
+        )
+    training, valid = lesson.training, lesson.valid
     groups = np.array_split(np.argsort(valid.sizes, kind="stable"), -(-len(valid.sizes) // _VALIDATION_BATCH))
     data = loop.Data(training.sizes, training.batch, [valid.batch(rows) for rows in groups])
-
-    learner = spec.model.learner(spec, (len(source), len(target)), longest, device)
+    learner = spec.model.learner(spec, lesson.words, lesson.longest, device)
     best, log = loop.train(spec, learner, data, weights.parent)
-    ratio = sum(example.length for example in examples) / sum(len(e.source.split()) for e in examples)
-    notes = {"source": source.words, "target": target.words, "longest": longest, "length_ratio": ratio}
-    recorder.finish(best, notes | {"eos": registry.conditions[spec.condition].eos}, log, device)
+    recorder.finish(best, lesson.notes, log, device)

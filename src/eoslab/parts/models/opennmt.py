@@ -76,6 +76,12 @@ class Transformer(OpenNmt, Attending):
         """Both engines read each other's checkpoints."""
         return self.engine == "fused" and self.fusible and self.positions in ("sinusoidal", "none")
 
+    @property
+    def joins_cohorts(self) -> bool:
+        """A cohort attends across whole batches, so they must be short, and all of its runs end together."""
+        short = self.batch_unit == "tokens" and self.batch_size <= 512
+        return self._fused and short and self.hidden <= 256 and self.schedule != "plateau"
+
     def learner(self, run: Seq2SeqRun, sizes: tuple[int, int], longest: int, device: str) -> "Learner[Pairs]":
         if device != "cpu" or not self._fused:
             return super().learner(run, sizes, longest, device)

@@ -1,0 +1,135 @@
+"""Runs that train in a cohort, against the same runs alone in OpenNMT."""
+
+import os
+import signal
+
+import numpy as np
+import pytest
+from support import doubling_pairs, make_split, seq2seq_run
+
+from eoslab import EoslabError
+from eoslab.decode.trained import Trained
+from eoslab.files import read_arrays, read_json
+from eoslab.models.cohort_learner import CohortLearner
+from eoslab.train import cohort, seq2seq
+
+# The large ε keeps Adam from magnifying gradients that are pure rounding.
+SHORT = {"layers": 2, "batch_size": 64, "accumulate": 2, "steps": 30, "epsilon": 1e-4}
+MEMBERS = [(6, "eos", 1), (6, "no_eos", 1), (8, "eos", 2)]
+
+
+@pytest.fixture(scope="module")
+def splits(tmp_path_factory):
+    return {n: make_split(tmp_path_factory.mktemp("data"), doubling_pairs(), n) for n in (6, 8)}
+
+
+def planned(folder, splits, members=MEMBERS, **options):
+    """The runs, and their specs and splits as the job takes them."""
+    runs, specs = [], []
+    for cutoff, condition, seed in members:
+        run = seq2seq_run("tiny_transformer", condition, splits[cutoff][0], **SHORT | options)
+        runs.append(run.model_copy(update={"seed": seed}))
+        specs.append(folder / f"{cutoff}-{condition}-{seed}/spec.json")
+        specs[-1].parent.mkdir(parents=True)
+        specs[-1].write_text(runs[-1].text())
+    return runs, specs, [splits[cutoff][1] for cutoff, *_ in members]
+
+
+def stored(spec):
+    return read_json(spec.with_name("run.json")), *read_arrays(spec.with_name("weights.safetensors"))
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {
+            "clip": 0,
+            "initial_biases": "uniform",
+            "source_markers": 2,
+            "schedule": "noam",
+            "rate": 0.05,
+            "warmup": 9,
+        },
+        {"clip": 0.2, "label_smoothing": 0.1, "normalization": "sents", "positions": "none", "accumulate": 3},
+        {"batch_size": 5},  # under the size of most examples
+    ],
+)
+def test_each_run_learns_what_it_would_alone(tmp_path, splits, options):
+    runs, specs, files = planned(tmp_path, splits, **options)
+    cohort.train(specs, files, "cpu")
+    for run, spec, split in zip(runs, specs, files, strict=True):
+        alone = spec.parent / "alone/spec.json"
+        stock = run.model_copy(update={"model": run.model.model_copy(update={"engine": "torch"})})
+        seq2seq.train(alone.with_name("weights.safetensors"), stock, split)
+        (record, weights, notes), (expected, their_weights, their_notes) = stored(spec), stored(alone)
+        assert (record["cohort"], record["epochs"], notes) == (3, expected["epochs"], their_notes)
+        assert record["curve"] == [pytest.approx(point, rel=1e-3) for point in expected["curve"]]
+        assert weights.keys() == their_weights.keys()
+        for name, array in weights.items():
+            np.testing.assert_allclose(array, their_weights[name], atol=1e-3, err_msg=name)
+        assert Trained(spec.with_name("weights.safetensors")).spec == run
+
+
+def test_dropout_is_as_strong_as_opennmts_and_differs_between_runs(tmp_path, splits):
+    (run, _), specs, files = planned(tmp_path, splits, MEMBERS[:2], dropout=0.3, clip=0)
+    twins = cohort.Cohort([cohort.Member(specs[0].parent, files[0]) for _ in range(2)], "cpu")
+    learner, rows = twins.learner, np.full((1, 2, 2, 64 // 3), -1)
+    rows[:, :, 0, :8] = np.arange(8)
+    learner.steps(rows.repeat(60, 0), 0, [0.01] * 60)
+    assert len(set(learner.take_loss())) == 2
+
+    lesson = seq2seq.Lesson(run, files[0])
+    stock = run.model.model_copy(update={"engine": "torch"}).learner(run, lesson.words, 6, "cpu")
+    stock.restore({f"0.{name}": array for name, array in learner.weights(0).items()})
+    batch = lesson.training.batch(np.arange(8))
+    theirs = [np.divide(*stock.step([batch], number, 0)) for number in range(300)]
+    noise = 4 * np.std(theirs) * (2 / 300) ** 0.5
+    assert np.mean(theirs) > learner.loss(rows[0])[0] + 5 * noise
+    learner.steps(rows.repeat(300, 0), 60, [0] * 300)
+    assert learner.take_loss()[0] == pytest.approx(np.mean(theirs), abs=noise)
+
+
+def test_a_stopped_cohort_resumes_exactly(tmp_path, splits, monkeypatch):
+    whole, broken = (planned(tmp_path / name, splits, dropout=0.1)[1:] for name in ("whole", "broken"))
+    cohort.train(*whole, "cpu")
+    steps = CohortLearner.steps
+
+    def stopping(self, rows, first, rates):
+        steps(self, rows, first, rates)
+        if first == 14:
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    monkeypatch.setattr(CohortLearner, "steps", stopping)
+    with pytest.raises(EoslabError, match="resumes at step 16"):
+        cohort.train(*broken, "cpu")
+    cohort.train(*broken, "cpu")
+    for (record, weights, _), (resumed, same, _) in zip(
+        map(stored, whole[0]), map(stored, broken[0]), strict=True
+    ):
+        assert (resumed["resumed_at"], resumed["epochs"]) == ([16], record["epochs"])
+        assert resumed["curve"] == record["curve"]
+        np.testing.assert_equal(same, weights)
+    assert not list(tmp_path.rglob("checkpoint.safetensors"))
+
+
+def test_finished_and_started_runs_are_left_alone(tmp_path, splits):
+    runs, specs, files = planned(tmp_path, splits, steps=2)
+    seq2seq.train(specs[0].with_name("weights.safetensors"), runs[0], files[0])
+    specs[1].with_name("checkpoint.safetensors").write_text("begun")
+    cohort.train(specs, files, "cpu")
+    assert "cohort" not in stored(specs[0])[0]
+    assert specs[1].with_name("checkpoint.safetensors").read_text() == "begun"
+    assert stored(specs[2])[0]["cohort"] == 1
+
+
+def test_a_run_that_diverges_is_named_and_harms_no_other(tmp_path, splits, monkeypatch):
+    (_, specs, files), prepare = planned(tmp_path, splits, steps=4), CohortLearner.prepare
+
+    def poisoned(self, sequences):
+        prepare(self, sequences)
+        self.model.weights["generator.bias"].data[1] = np.nan
+
+    monkeypatch.setattr(CohortLearner, "prepare", poisoned)
+    with pytest.raises(EoslabError, match=r"diverged for 6-no_eos-1\."):
+        cohort.train(specs, files, "cpu")
+    assert [spec.with_name("run.json").exists() for spec in specs] == [True, False, True]
