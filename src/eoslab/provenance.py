@@ -16,7 +16,7 @@ _LIBRARIES = {
     "numba": "numba",
     "numpy": "numpy",
     "onmt": "OpenNMT-py",
-    "sklearn": "scikit-learn",
+    "scipy": "scipy",
     "sacrebleu": "sacrebleu",
     "sacremoses": "sacremoses",
     "transformers": "transformers",

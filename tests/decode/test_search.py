@@ -5,7 +5,9 @@ import pytest
 import torch
 from support import ragged, seq2seq_run
 
+from eoslab import Until
 from eoslab.data.vocabulary import BOS, EOS, PAD, UNK, pad
+from eoslab.decode.greedy import greedy
 from eoslab.decode.search import search
 
 SIZES, WORDS = (12, 6), (UNK, 4, 5)
@@ -45,6 +47,20 @@ def test_a_beam_of_one_is_greedy(model, allow_eos):
                 break
             output.append(token)
         assert found == output
+
+
+def test_one_greedy_pass_gives_what_a_search_gives_under_each_rule(model, monkeypatch):
+    monkeypatch.setattr("eoslab.decode.greedy.ROWS", 8)
+    rng = np.random.default_rng(0)
+    sources, (lengths, limits) = ragged(rng, 30, 6, 12), rng.integers(1, 9, (2, 30)).tolist()
+    endings = [
+        Until(eos, state) for eos in (False, True) for state in (None, lambda states: states[:, 0] > 0)
+    ]
+    outputs, cuts = greedy(model, sources, lengths, endings, limits)
+    expected = [search(model, sources, limits, allow_eos=one.eos, ends=one.state) for one in endings]
+    for own, wanted in zip([lengths, *cuts], [search(model, sources, lengths), *expected], strict=True):
+        assert [ids[:cut] for ids, cut in zip(outputs, own, strict=True)] == wanted
+    assert greedy(model, sources, lengths)[0] == search(model, sources, lengths)
 
 
 @pytest.mark.parametrize(("allow_eos", "penalty"), [(False, 0), (True, 0), (True, 1.5)])

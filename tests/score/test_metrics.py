@@ -5,6 +5,7 @@ import pytest
 import torch
 from sacrebleu import BLEU
 from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression
 from support import dyck_run, make_split
 
 from eoslab.data.dyck import PAD, generate
@@ -14,9 +15,10 @@ from eoslab.models.dyck_torch import LanguageModel
 from eoslab.parts.tasks import scan
 from eoslab.score import dyck, outputs
 from eoslab.score.errors import error_kind
+from eoslab.score.logistic import fit_logistic
 from eoslab.score.mechanisms import Plane, attractor_exit_rate, attractor_motion, length_manifold
 from eoslab.score.scan import GROUPS, breakdown, group
-from eoslab.score.stacks import closing_accuracy, closing_counts, stack_names, stacks
+from eoslab.score.stacks import Tallies, stack_names
 from eoslab.specs import Scoring
 from eoslab.train.dyck import train
 
@@ -30,11 +32,14 @@ def test_closing_accuracy_worked_example():
     assert stack_names(string[0], 2) == ["a", "ab", "a", "ab", "a", ""]
     # The chances of ) and ] after each symbol. The open bracket is 1, 1, 3, 1 and 5 symbols back.
     closers = [(0.09, 0.01), (0.1, 0.5), (0.7, 0.3), (0.5, 0.5), (0.9, 0.1), (0, 1), (0, 1), (0, 1)]
-    probabilities = np.zeros((5, 1, 8))
+    probabilities = np.zeros((5, 1, 8), np.float32)
     probabilities[2:4, 0] = np.transpose(closers)
-    counts = closing_counts(probabilities, stacks(string, 2), 2)
-    assert counts[:, [1, 3, 5]].tolist() == [[2, 0, 1], [3, 1, 1]]
-    assert closing_accuracy(counts) == pytest.approx((2 / 3 + 0 + 1) / 3)
+    probabilities[4, 0, 5] = 0.25
+    (tallies := Tallies(8)).add(string, probabilities, np.arange(8)[None] >= 4)
+    assert tallies.confusion.tolist() == [[4, 1], [0, 1]]
+    assert tallies.eos.tolist() == [[0, 0, 0, 0, 0, 0.25, 0, 0], [0, 0, 0, 0, 0, 1, 0, 0]]
+    assert tallies.closing[:, [1, 3, 5]].tolist() == [[2, 0, 1], [3, 1, 1]]
+    assert tallies.closing_accuracy() == pytest.approx((2 / 3 + 0 + 1) / 3)
 
 
 @pytest.mark.parametrize("condition", ["eos", "random_cutoff"])
@@ -43,9 +48,10 @@ def test_chunked_dyck_scores_equal_a_plain_loop(tmp_path, monkeypatch, condition
     generate(tmp_path / "data", run.data)
     train(tmp_path / "weights.safetensors", run, tmp_path / "data")
     probes = []
-    fit = dyck.LogisticRegression.fit
     monkeypatch.setattr(
-        dyck.LogisticRegression, "fit", lambda self, *data: probes.append(self) or fit(self, *data)
+        dyck,
+        "fit_logistic",
+        lambda *data: probes.append(LogisticRegression().fit(*data)) or fit_logistic(*data),
     )
     monkeypatch.setattr(dyck, "_CHUNK_TOKENS", 1)
     dyck.score(tmp_path / "scores.json", tmp_path / "weights.safetensors", tmp_path / "data")
@@ -179,6 +185,14 @@ def test_a_last_clause_is_late_if_it_starts_after_the_cutoff(cutoff, late):
     assert (
         "exact_match_late_clause" in dict(breakdown(["walk after run around left"], [[]], cutoff))
     ) == late
+
+
+def test_the_probe_is_scikit_learns():
+    rng = np.random.default_rng(0)
+    states = rng.normal(size=(2000, 8)).astype(np.float32)
+    labels = states @ rng.normal(size=8) + rng.normal(size=2000) > 1
+    theirs = LogisticRegression(max_iter=1000).fit(states, labels)
+    np.testing.assert_allclose(fit_logistic(states, labels), np.append(theirs.coef_, theirs.intercept_), 1e-4)
 
 
 def test_the_plane_is_scikit_learns():

@@ -38,7 +38,10 @@ class Vocabulary:
 
 def spelled(tokens: Iterable[str]) -> str:
     """An output as it is saved. An unknown word is `<unk>`, so a word spelled like that gains a backslash."""
-    return re.sub(r"(?<!\S)(?=\\*<unk>(?!\S))", r"\\", " ".join(tokens)).replace(UNKNOWN, SPECIALS[UNK])
+    text = " ".join(tokens)
+    if SPECIALS[UNK] in text:
+        text = re.sub(r"(?<!\S)(?=\\*<unk>(?!\S))", r"\\", text)
+    return text.replace(UNKNOWN, SPECIALS[UNK])
 
 
 def unspelled(text: str) -> str:
@@ -46,9 +49,9 @@ def unspelled(text: str) -> str:
 
 
 def pad(sequences: Sequence[Sequence[int]]) -> np.ndarray:
-    padded = np.full((len(sequences), max(map(len, sequences))), PAD, np.int64)
-    for row, sequence in zip(padded, sequences, strict=True):
-        row[: len(sequence)] = sequence
+    lengths = np.fromiter(map(len, sequences), int)
+    padded = np.full((len(sequences), lengths.max()), PAD, np.int64)
+    padded[np.arange(padded.shape[1]) < lengths[:, None]] = np.fromiter(chain.from_iterable(sequences), int)
     return padded
 
 

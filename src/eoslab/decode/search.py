@@ -1,4 +1,4 @@
-"""Batched beam search, for either back end. Greedy search is a beam of one."""
+"""Batched beam search."""
 
 from collections.abc import Callable, Sequence
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from eoslab import registry
+from eoslab.decode.greedy import greedy
 from eoslab.decode.search import search
 from eoslab.decode.trained import Trained
 from eoslab.files import Arrays
@@ -37,28 +38,25 @@ def generate(
     fitted: Mapping[str, tuple[Arrays, Any]] = {},
 ) -> tuple[dict[str, list[list[str]]], list[str]]:
     """The output tokens for each source under each of `decoding.stops`, and the rules that `limits` binds."""
-    run = partial(
-        search,
-        trained.model,
-        trained.encode(sources),
-        beam=decoding.beam,
-        length_penalty=decoding.length_penalty,
-    )
-    outputs: dict[str, list[list[int]]] = {}
-    fixed = {}
+    endings, fixed = dict[str, Until](), dict[str, list[int]]()
     for name in decoding.stops:
         rule = registry.stops[name]
         told = gold_lengths if rule.oracle else None
         ending = rule.define(Prompts(sources, trained.length_ratio, trained.longest, told, fitted.get(name)))
         if isinstance(ending, Until):
-            outputs[name] = run(limits(trained, sources, decoding), allow_eos=ending.eos, ends=ending.state)
+            endings[name] = ending
         else:
             fixed[name] = _whole(rule, ending, len(sources))
-    if decoding.beam > 1:
-        outputs |= {name: run(lengths) for name, lengths in fixed.items()}
-    elif fixed:  # a greedy output can be cut afterwards, so one pass serves all of these rules
-        longest = run(np.max(list(fixed.values()), axis=0).tolist())
-        for name, lengths in fixed.items():
-            outputs[name] = [ids[:length] for ids, length in zip(longest, lengths, strict=True)]
-    decoded = {name: [trained.target.decode(ids) for ids in outputs[name]] for name in decoding.stops}
-    return decoded, [name for name in decoding.stops if name not in fixed]
+    model, encoded, most = trained.model, trained.encode(sources), limits(trained, sources, decoding)
+    if decoding.beam == 1:
+        least = np.max([[0] * len(sources), *fixed.values()], axis=0).tolist()
+        longest, cuts = greedy(model, encoded, least, list(endings.values()), most)
+        outputs = {
+            name: [ids[:length] for ids, length in zip(longest, lengths, strict=True)]
+            for name, lengths in (fixed | dict(zip(endings, cuts, strict=True))).items()
+        }
+    else:
+        run = partial(search, model, encoded, beam=decoding.beam, length_penalty=decoding.length_penalty)
+        outputs = {name: run(lengths) for name, lengths in fixed.items()}
+        outputs |= {name: run(most, allow_eos=one.eos, ends=one.state) for name, one in endings.items()}
+    return {name: list(map(trained.target.decode, outputs[name])) for name in decoding.stops}, list(endings)

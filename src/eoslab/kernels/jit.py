@@ -14,6 +14,8 @@ from platformdirs import user_cache_path
 # Fused multiply-adds are the only liberty taken, so sums keep their order and NaNs still show.
 # Without the runtime (`_nrt`), slicing an array costs no reference counting.
 _OPTIONS: dict[str, Any] = {"fastmath": {"contract"}, "error_model": "numpy", "_nrt": False}
+# A wrapper holds a copy of its function, so leaving out those that nothing calls saves compiling time.
+_OPTIONS |= {"no_cfunc_wrapper": True}
 
 
 def cache_folder(cpu: str) -> Path:
@@ -48,9 +50,9 @@ def kernel(signature: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]
 
 def helper(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function that only kernels call."""
-    return numba.njit(**_OPTIONS)(function)
+    return numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
-def scalar(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Compile a function of numbers into its callers, whose loops can then be vectorised."""
-    return numba.njit(forceinline=True, **_OPTIONS)(function)
+def inlined(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a short function into its callers."""
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)

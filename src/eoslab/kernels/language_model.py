@@ -9,9 +9,10 @@ Buffers, for T steps: inputs (T + 1, H + V, 16), outputs (T, 4H + V, 16), cells 
 
 import numpy as np
 
-from eoslab.kernels.cell import cell_backward, cell_forward, clear, exp
+from eoslab.kernels.cell import bounded_exp, cell_backward, cell_forward, clear
 from eoslab.kernels.jit import helper, kernel
 from eoslab.kernels.matmul import LANES, add_dots, add_product
+from eoslab.kernels.vectors import filled, larger, load, store
 
 _BLOCK = 32  # steps whose weight gradients are summed together, while they are still in cache
 
@@ -39,29 +40,22 @@ def _step(
 @helper
 def _cross_entropy(logits: np.ndarray, one_hot: np.ndarray, work: np.ndarray) -> float:
     """Sum the loss over lanes, and replace `logits` (V, 16) with its gradient."""
-    top, total, present, right = work[0], work[1], work[2], work[3]
-    clear(work.reshape(-1))
-    for lane in range(len(top)):
-        top[lane] = logits[0, lane]
+    top, total, present, right = load(logits, 0, 0), filled(0), filled(0), filled(0)
     for symbol in range(len(logits)):
-        row, hot = logits[symbol], one_hot[symbol]
-        for lane in range(len(top)):
-            top[lane] = row[lane] if row[lane] > top[lane] else top[lane]
-            present[lane] += hot[lane]
-            right[lane] += hot[lane] * row[lane]
+        row, hot = load(logits, symbol, 0), load(one_hot, symbol, 0)
+        top, present, right = larger(row, top), present + hot, right + hot * row
     for symbol in range(len(logits)):
-        row = logits[symbol]
-        for lane in range(len(top)):
-            row[lane] = exp(row[lane] - top[lane])
-            total[lane] += row[lane]
+        row = bounded_exp(load(logits, symbol, 0) - top)
+        store(logits, symbol, 0, row)
+        total += row
     for symbol in range(len(logits)):
-        row, hot = logits[symbol], one_hot[symbol]
-        for lane in range(len(top)):
-            row[lane] = row[lane] * present[lane] / total[lane] - hot[lane]
+        store(logits, symbol, 0, load(logits, symbol, 0) * present / total - load(one_hot, symbol, 0))
+    for number, vector in enumerate((present, present * (top - right), total)):
+        store(work, number, 0, vector)
     loss, product = 0.0, 1.0  # one logarithm serves all lanes
-    for lane in range(len(top)):
-        loss += present[lane] * (top[lane] - right[lane])
-        product *= total[lane] if present[lane] else 1.0
+    for lane in range(LANES):
+        loss += work[1, lane]
+        product *= work[2, lane] if work[0, lane] else 1.0
     return loss + np.log(product)
 
 
@@ -74,7 +68,7 @@ def forward(
     cells: np.ndarray,
     work: np.ndarray,
 ) -> float:
-    """The summed loss of `symbols` (T, 16), all but the first predicted. `work` is (4, 16)."""
+    """The summed loss of `symbols` (T, 16), all but the first predicted. `work` is (3, 16)."""
     hidden = cells.shape[2] // LANES
     loss = 0.0
     for t in range(len(symbols)):

@@ -3,6 +3,7 @@
 Sequences are sorted longest first, and step t owns rows `starts[t]:starts[t + 1]` of every buffer.
 `saved` (4, rows, H) holds each row's state before the step, cell before it, tanh of the cell after it and
 state after it. `state` (2, batch, H) holds each sequence's latest state and cell.
+A `blank` first state is all zeros, and needs neither a product nor a gradient.
 """
 
 import numpy as np
@@ -12,14 +13,20 @@ from eoslab.kernels.jit import kernel
 from eoslab.kernels.matmul import LANES, add_dots, add_product
 
 
-@kernel("void(f4[:, ::1], i8[::1], f4[:, ::1], f4[:, :, ::1], f4[:, :, ::1])")
+@kernel("void(f4[:, ::1], i8[::1], f4[:, ::1], f4[:, :, ::1], f4[:, :, ::1], b1)")
 def forward(
-    weights: np.ndarray, starts: np.ndarray, gates: np.ndarray, saved: np.ndarray, state: np.ndarray
+    weights: np.ndarray,
+    starts: np.ndarray,
+    gates: np.ndarray,
+    saved: np.ndarray,
+    state: np.ndarray,
+    blank: bool,
 ) -> None:
     """Run the steps in `starts`. `weights` is (H, 4H); `gates` (rows, 4H) arrives with the inputs' share."""
     for t in range(len(starts) - 1):
         first, end = starts[t], starts[t + 1]
-        add_product(gates[first:end], state[0], weights)
+        if t or not blank:
+            add_product(gates[first:end], state[0], weights)
         for row in range(first, end):
             h, c = state[0, row - first], state[1, row - first]
             for unit in range(len(h)):
@@ -34,7 +41,7 @@ def lines(matrix: np.ndarray) -> np.ndarray:
     return matrix.reshape(len(matrix), -1, LANES).swapaxes(0, 1)
 
 
-@kernel("void(f4[:, :, :], f4[:, :, :], i8[::1], f4[:, ::1], f4[:, :, ::1], f4[:, ::1], f4[:, :, ::1])")
+@kernel("void(f4[:, :, :], f4[:, :, :], i8[::1], f4[:, ::1], f4[:, :, ::1], f4[:, ::1], f4[:, :, ::1], b1)")
 def backward(
     weight_lines: np.ndarray,
     gate_lines: np.ndarray,
@@ -43,6 +50,7 @@ def backward(
     saved: np.ndarray,
     d_outputs: np.ndarray,
     d_state: np.ndarray,
+    blank: bool,
 ) -> None:
     """Replace `gates` with their gradients, and the last state's gradient with the first's."""
     for t in range(len(starts) - 2, -1, -1):
@@ -54,7 +62,8 @@ def backward(
             cell_backward(gates[row], saved[1, row], saved[2, row], dh, dc)
             for unit in range(len(dh)):
                 dh[unit] = 0
-        add_dots(d_state[0], gate_lines[:, first:end], weight_lines)
+        if t or not blank:
+            add_dots(d_state[0], gate_lines[:, first:end], weight_lines)
 
 
 @kernel("void(f4[:, ::1], f4[:, ::1], f4[:, ::1])")

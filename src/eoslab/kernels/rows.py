@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from eoslab.kernels.jit import kernel, scalar
+from eoslab.kernels.jit import inlined, kernel
 from eoslab.kernels.matmul import LANES
 from eoslab.kernels.vectors import filled, larger, load, store, total, uniform, where_positive
 
@@ -15,7 +15,7 @@ M = "f4[:, ::1]"
 EPSILON = 1e-6
 
 
-@scalar
+@inlined
 def dropped(vector: Any, counter: int, rate: np.float32) -> Any:
     if rate == 0:
         return vector

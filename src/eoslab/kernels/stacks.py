@@ -1,28 +1,38 @@
-"""Follows the stack along Dyck strings."""
+"""Follows the stack along Dyck strings, and tallies a model's answers."""
 
 import numpy as np
 
 from eoslab.kernels.jit import kernel
 
+_SURE = np.float32(0.8)  # the share of the closing brackets' probability that the right one must pass
 
-@kernel("void(u1[:, :], i8, i2[:, ::1], u1[:, ::1], i4[:, ::1], i4[::1])")
-def follow(
+
+@kernel("void(u1[:, :], f4[:, :, ::1], b1[:, ::1], i8[::1], i8[:, ::1], i8[:, ::1], f8[:, ::1])")
+def tally(
     strings: np.ndarray,
-    types: int,
-    height: np.ndarray,
-    top: np.ndarray,
-    distance: np.ndarray,
+    chances: np.ndarray,
+    said_empty: np.ndarray,
     opened: np.ndarray,
+    closing: np.ndarray,
+    confusion: np.ndarray,
+    eos: np.ndarray,
 ) -> None:
-    """Fill the fields of `score.stacks.Stacks`. `opened` has room for the stack, over a zero."""
+    """Add to the fields of `score.stacks.Tallies`. `opened` has room for the stack."""
+    types = len(chances) // 2
     for row in range(len(strings)):
         level = 0
         for t in range(strings.shape[1]):
-            level += 1 if strings[row, t] < types else -1 if strings[row, t] < 2 * types else 0
-            if strings[row, t] < types:
-                opened[level] = t
-            height[row, t], top[row, t], distance[row, t] = (
-                level,
-                strings[row, opened[level]],
-                t + 1 - opened[level],
-            )
+            if strings[row, t] >= 2 * types:
+                break
+            opened[level + 1] = t
+            level += 1 if strings[row, t] < types else -1
+            confusion[int(level == 0), int(said_empty[row, t])] += 1
+            if level:
+                closers, distance = np.float32(0), t + 1 - opened[level]
+                for kind in range(types):
+                    closers += chances[types + kind, row, t]
+                closing[0, distance] += chances[types + strings[row, opened[level]], row, t] > _SURE * closers
+                closing[1, distance] += 1
+            else:
+                eos[0, t] += chances[2 * types, row, t]
+                eos[1, t] += 1

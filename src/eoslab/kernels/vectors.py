@@ -2,6 +2,7 @@
 
 LLVM maps a vector to the CPU's widest registers: one with AVX-512, two with AVX2, four on Arm. Arrays are
 indexed without bounds or wrap-around, and a vector lies along the last axis, which must be contiguous.
+A flat array has the one row 0.
 """
 
 import math
@@ -155,6 +156,14 @@ def larger(_: Any, left: Any, right: Any) -> Any:
 
 
 @intrinsic
+def smaller(_: Any, left: Any, right: Any) -> Any:
+    def emit(context: Any, build: Any, signature: Any, args: Any) -> Any:
+        return build.select(build.fcmp_ordered("<", *args), *args)
+
+    return VECTOR(VECTOR, VECTOR), emit
+
+
+@intrinsic
 def where_positive(_: Any, test: Any, vector: Any) -> Any:
     def emit(context: Any, build: Any, signature: Any, args: Any) -> Any:
         return build.select(build.fcmp_ordered(">", args[0], _FLOATS(None)), args[1], _FLOATS(None))
@@ -171,24 +180,34 @@ def nonzero_bits(_: Any, vector: Any) -> Any:
     return types.uint64(VECTOR), emit
 
 
+def _exp(build: Any, x: Any) -> Any:
+    """e^x as 2^n e^r, with e^r from its series. The C library's version does not vectorise."""
+
+    def times_plus(left: Any, right: Any, more: Any) -> Any:
+        return build.fadd(build.fmul(left, right, flags=_FUSED), more, flags=_FUSED)
+
+    rounder = _FLOATS(2.0**23 + 127)  # adding it leaves a rounded, biased exponent in the low bits
+    shifted = times_plus(x, _FLOATS(1 / math.log(2)), rounder)
+    r = times_plus(build.fsub(shifted, rounder), _FLOATS(-math.log(2)), x)
+    series = _FLOATS(1 / math.factorial(6))
+    for n in range(5, -1, -1):
+        series = times_plus(series, r, _FLOATS(1 / math.factorial(n)))
+    power = build.bitcast(build.shl(build.bitcast(shifted, _WHOLES), _WHOLES(23)), _FLOATS)
+    return build.fmul(power, series, flags=_FUSED)
+
+
+@intrinsic
+def exp_within(_: Any, vector: Any) -> Any:
+    """For numbers within 80 of zero."""
+    return VECTOR(VECTOR), lambda context, build, signature, args: _exp(build, *args)
+
+
 @intrinsic
 def exp(_: Any, vector: Any) -> Any:
-    """As `cell.exp`, for numbers that are not positive. Below -40 it is zero."""
+    """For numbers that are not positive. Below -40 it is zero."""
 
     def emit(context: Any, build: Any, signature: Any, args: Any) -> Any:
-        def times_plus(left: Any, right: Any, more: Any) -> Any:
-            return build.fadd(build.fmul(left, right, flags=_FUSED), more, flags=_FUSED)
-
-        (x,), rounder = args, _FLOATS(2.0**23 + 127)
-        shifted = times_plus(x, _FLOATS(1 / math.log(2)), rounder)
-        r = times_plus(build.fsub(shifted, rounder), _FLOATS(-math.log(2)), x)
-        series = _FLOATS(1 / math.factorial(6))
-        for n in range(5, -1, -1):
-            series = times_plus(series, r, _FLOATS(1 / math.factorial(n)))
-        power = build.bitcast(build.shl(build.bitcast(shifted, _WHOLES), _WHOLES(23)), _FLOATS)
-        return build.select(
-            build.fcmp_ordered("<", x, _FLOATS(-40.0)), _FLOATS(None), build.fmul(power, series)
-        )
+        return build.select(build.fcmp_ordered("<", *args, _FLOATS(-40.0)), _FLOATS(None), _exp(build, *args))
 
     return VECTOR(VECTOR), emit
 

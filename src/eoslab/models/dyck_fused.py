@@ -39,7 +39,7 @@ class Learner(FusedLearner[np.ndarray]):
     def __init__(self, run: DyckRun, weights: Arrays, device: str = "cpu") -> None:
         super().__init__(run.model, weights)
         self.symbols, self.hidden = weights["embedding.weight"].shape
-        self._work, self._carried = aligned_zeros(4, LANES), aligned_zeros(2, self.hidden, LANES)
+        self._work, self._carried = aligned_zeros(3, LANES), aligned_zeros(2, self.hidden, LANES)
         self._reserve(0)
 
     def _reserve(self, steps: int) -> None:

@@ -41,7 +41,7 @@ class Layer:
     def __init__(self, w: Arrays, name: str, inputs: np.ndarray, starts: np.ndarray, state: np.ndarray):
         """`name` is a weight's name with `{}` for its kind; `state` (2, B, H) is updated in place."""
         self.w, self.key, self.inputs, self.starts, self.state = w, name.format, inputs, starts, state
-        hidden = state.shape[2]
+        hidden, self.blank = state.shape[2], name.startswith("encoder")
         self.bias = w[self.key("bias_ih")] + w[self.key("bias_hh")]
         self.gates = np.empty((len(inputs), 4 * hidden), np.float32)
         self.saved = np.empty((4, len(inputs), hidden), np.float32)
@@ -50,20 +50,22 @@ class Layer:
     def forward(self) -> None:
         np.matmul(self.inputs, self.w[self.key("weight_ih")], out=self.gates)
         self.gates += self.bias
-        packed_lstm.forward(self.w[self.key("weight_hh")], self.starts, self.gates, self.saved, self.state)
+        packed_lstm.forward(
+            self.w[self.key("weight_hh")], self.starts, self.gates, self.saved, self.state, self.blank
+        )
 
     def forward_step(self, t: int) -> None:
         span = self.starts[t : t + 2]
         rows = slice(span[0], span[1])
         self.gates[rows] = self.bias
         packed_lstm.project(self.gates[rows], self.inputs[rows], self.w[self.key("weight_ih")])
-        packed_lstm.forward(self.w[self.key("weight_hh")], span, self.gates, self.saved, self.state)
+        packed_lstm.forward(self.w[self.key("weight_hh")], span, self.gates, self.saved, self.state, False)
 
     def backward(self, dw: Arrays, d_outputs: np.ndarray, d_state: np.ndarray) -> np.ndarray:
         """Write the weights' gradients, take `d_state` back to the start, and return the inputs' gradient."""
         w, key, gates = self.w, self.key, self.gates
         lines = packed_lstm.lines(w[key("weight_hh")]), packed_lstm.lines(gates)
-        packed_lstm.backward(*lines, self.starts, gates, self.saved, d_outputs, d_state)
+        packed_lstm.backward(*lines, self.starts, gates, self.saved, d_outputs, d_state, self.blank)
         np.matmul(self.saved[0].T, gates, out=dw[key("weight_hh")])
         np.matmul(self.inputs.T, gates, out=dw[key("weight_ih")])
         dw[key("bias_ih")][...] = dw[key("bias_hh")][...] = gates.sum(axis=0)

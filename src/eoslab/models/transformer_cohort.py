@@ -86,11 +86,9 @@ class Transformers:
             parts = self._linear(f"{name}.q", normed), *self._linear(f"{name}.kv", encoded).chunk(2, -1)
         size = self.spec.hidden // self.spec.heads
         q, k, v = (part.reshape(len(mask), -1, self.spec.heads, size).transpose(1, 2) for part in parts)
-        mixed = self._mix(q, k, v, mask).transpose(1, 2).reshape(x.shape)
+        chances = self._drop(((q * size**-0.5) @ k.mT + mask).softmax(-1))
+        mixed = (chances @ v).transpose(1, 2).reshape(x.shape)
         return x + self._drop(self._linear(f"{name}.out", mixed))
-
-    def _mix(self, q: Tensor, k: Tensor, v: Tensor, mask: Tensor) -> Tensor:
-        return functional.scaled_dot_product_attention(q, k, v, mask, self.dropout)
 
     def _feed(self, name: str, x: Tensor) -> Tensor:
         inner = self._drop(self._linear(f"{name}.in", self._norm(f"{name}.norm", x)).relu())

@@ -39,14 +39,14 @@ def fertility(prompts: eoslab.Prompts) -> np.ndarray:
 
 def _fit_probe(trained: "Trained", training: list[Example]) -> Arrays:
     """A logistic regression on the frozen states along a sample of the training targets."""
-    from sklearn.linear_model import LogisticRegression
+    from eoslab.score.logistic import fit_logistic
 
     rows = np.random.default_rng(trained.spec.seed).permutation(len(training))[:_PROBE_EXAMPLES]
     traces = trained.follow([training[row] for row in rows])
     states = np.concatenate([one.states for one in traces])
     complete = np.concatenate([np.arange(len(one.states)) == len(one.states) - 1 for one in traces])
-    fitted = LogisticRegression(max_iter=1000).fit(states, complete)
-    return {"weight": fitted.coef_[0].astype(np.float32), "bias": fitted.intercept_.astype(np.float32)}
+    fitted = fit_logistic(states, complete)
+    return {"weight": fitted[:-1], "bias": fitted[-1:]}
 
 
 @eoslab.stop("probe", title="Probe", greedy_only=True, fit=_fit_probe)

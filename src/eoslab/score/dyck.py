@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
 
 from eoslab.data.dyck import PAD
 from eoslab.files import Arrays, read_arrays
+from eoslab.score.logistic import fit_logistic
 from eoslab.score.mechanisms import Plane, length_manifold
 from eoslab.score.scores import Scores, rounded, tallied_profile
-from eoslab.score.stacks import closing_accuracy, closing_counts, stack_names, stacks
+from eoslab.score.stacks import Tallies, stack_names
 from eoslab.specs import DOMAINS, DyckRun
 from eoslab.train.dyck import apply_condition, engine
 from eoslab.train.record import read_run
@@ -45,7 +45,7 @@ def score(output: Path, weights: Path, strings: Path) -> None:
     arrays, parts = read_arrays(weights)[0], read_arrays(strings)[0]
     read, types = partial(engine(spec).hidden_states, arrays), spec.data.bracket_types
     training = _sample(read, parts.pop("train"), types)
-    probe = LogisticRegression(max_iter=1000).fit(training.states, training.stacks == "")
+    probe = fit_logistic(training.states, training.stacks == "")
     pca = Plane(training.states)
 
     scores = Scores()
@@ -72,17 +72,16 @@ def score(output: Path, weights: Path, strings: Path) -> None:
 
 
 def _score_strings(
-    scores: Scores, domain: str, strings: np.ndarray, read: Reader, weights: Arrays, probe: LogisticRegression
+    scores: Scores, domain: str, strings: np.ndarray, read: Reader, weights: Arrays, probe: np.ndarray
 ) -> None:
     types, steps = len(weights["output.bias"]) // 2, strings.shape[1]
     # One product gives the logits and the probe's decision.
-    heads = np.vstack([weights["output.weight"], probe.coef_]).astype(np.float32)
-    biases = np.append(weights["output.bias"], probe.intercept_).astype(np.float32)
-    closing, eos, confusion = np.zeros((2, steps + 1), int), np.zeros((2, steps)), np.zeros(4, int)
-    loss, predicted = 0.0, 0
+    heads = np.vstack([weights["output.weight"], probe[:-1]]).astype(np.float32)
+    biases = np.append(weights["output.bias"], probe[-1]).astype(np.float32)
+    tallies, loss, predicted = Tallies(steps), 0.0, 0
     size = 16 * max(1, _CHUNK_TOKENS // steps // 16)
     for chunk in np.split(strings, range(size, len(strings), size)):
-        states, stack, brackets = read(chunk), stacks(chunk, types), chunk < 2 * types
+        states = read(chunk)
         outputs = (heads @ states.reshape(-1, states.shape[2]).T + biases[:, None]).reshape(-1, *chunk.shape)
         logits = outputs[:-1] - outputs[:-1].max(axis=0)
         probabilities = np.exp(logits)
@@ -93,20 +92,17 @@ def _score_strings(
         right = np.take_along_axis(logits[:, :, :-1], np.minimum(targets, 2 * types)[None], axis=0)[0]
         loss += float((np.log(totals[:, :-1]) - right)[targets != PAD].sum(dtype=float))
         predicted += int(np.count_nonzero(targets != PAD))
-        closing += closing_counts(probabilities, stack, types)
-        empty = brackets & (stack.height == 0)
-        confusion += np.bincount((2 * empty + (outputs[-1] > 0))[brackets], minlength=4)
-        eos += (probabilities[-1] * empty).sum(axis=0), empty.sum(axis=0)
+        tallies.add(chunk, probabilities, outputs[-1] > 0)
 
-    table = confusion.reshape(2, 2)  # rows: the stack is not empty, or is; columns: what the probe says
-    scores.add(domain, "closing_accuracy", closing_accuracy(closing))
+    table = tallies.confusion
+    scores.add(domain, "closing_accuracy", tallies.closing_accuracy())
     scores.add(domain, "perplexity", np.exp(loss / predicted))
     scores.add(domain, "probe_accuracy", table.trace() / table.sum())
     scores.add(domain, "probe_balanced_accuracy", np.mean(table.diagonal() / table.sum(axis=1)))
     scores.add(domain, "probe_baseline", table[0].sum() / table.sum())
-    scores.details["by_distance"][domain] = tallied_profile(*closing)
+    scores.details["by_distance"][domain] = tallied_profile(*tallies.closing)
     if domain == "ood":  # in about 200 bins
         width = 2 * max(1, steps // 400)
-        binned = np.zeros_like(eos)
-        binned[:, ::width] = np.add.reduceat(eos, range(0, steps, width), axis=1)
+        binned = np.zeros_like(tallies.eos)
+        binned[:, ::width] = np.add.reduceat(tallies.eos, range(0, steps, width), axis=1)
         scores.details["eos_probability"] = tallied_profile(*binned)

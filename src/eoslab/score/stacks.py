@@ -1,24 +1,27 @@
 """What is on the stack after each symbol of a Dyck string, and the closing accuracy that follows."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from eoslab.kernels.stacks import follow
+from eoslab.kernels.stacks import tally
 
 
-class Stacks(NamedTuple):
-    """Each is (B, T), and means nothing past a string's last bracket."""
+class Tallies:
+    """Of strings that are padded to `steps`."""
 
-    height: np.ndarray
-    top: np.ndarray  # the kind of the innermost open bracket
-    distance: np.ndarray  # from that bracket to the next symbol
+    def __init__(self, steps: int) -> None:
+        self.closing = np.zeros((2, steps + 1), int)  # right answers and questions, by distance
+        self.confusion = np.zeros((2, 2), int)  # whether the stack is empty, by what the probe says
+        self.eos = np.zeros((2, steps))  # summed probability and count, by position, where the stack is empty
 
+    def add(self, strings: np.ndarray, chances: np.ndarray, said_empty: np.ndarray) -> None:
+        """`chances` (V, B, T) look one step on."""
+        opened = np.zeros(strings.shape[1] + 1, int)
+        tally(strings, chances, said_empty, opened, self.closing, self.confusion, self.eos)
 
-def stacks(strings: np.ndarray, types: int) -> Stacks:
-    found = Stacks(*(np.empty(strings.shape, kind) for kind in (np.int16, np.uint8, np.int32)))
-    follow(strings, types, *found, np.zeros(strings.shape[1] + 1, np.int32))
-    return found
+    def closing_accuracy(self) -> float:
+        """The unweighted mean over distances."""
+        right, asked = self.closing[:, self.closing[1] > 0]
+        return float(np.mean(right / asked))
 
 
 def stack_names(string: np.ndarray, types: int) -> list[str]:
@@ -27,17 +30,3 @@ def stack_names(string: np.ndarray, types: int) -> list[str]:
     for symbol in string[string < 2 * types].tolist():
         names.append(names[-1] + chr(ord("a") + symbol) if symbol < types else names[-1][:-1])
     return names[1:]
-
-
-def closing_counts(probabilities: np.ndarray, stack: Stacks, types: int) -> np.ndarray:
-    """Right answers and questions (2, T + 1) by distance. `probabilities` (V, B, T) look one step on."""
-    asked, closers = stack.height > 0, probabilities[types : 2 * types]
-    matching = np.take_along_axis(closers, stack.top[None], axis=0)[0]
-    right, size = asked & (matching > 0.8 * closers.sum(axis=0)), asked.shape[1] + 1
-    return np.stack([np.bincount(stack.distance[where], minlength=size) for where in (right, asked)])
-
-
-def closing_accuracy(counts: np.ndarray) -> float:
-    """The unweighted mean over distances."""
-    right, asked = counts[:, counts[1] > 0]
-    return float(np.mean(right / asked))
