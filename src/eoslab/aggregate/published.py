@@ -40,12 +40,13 @@ def lacks(run: Run) -> bool:
 
 
 def _shareable(record: Record) -> Record:
-    """Without corpus text, and, to stay small, with states only for the first seed of the paper's recipes."""
-    details = record["details"].copy()
+    """Without corpus text, and, to stay small, with states only for the runs of the paper's figures."""
+    label, details = record["label"], record["details"].copy()
     generated = record["run"]["spec"]["data"].get("corpus", {}).get("source") != "file"
-    if not generated or record["label"]["seed"] != 1:
+    plotted = label["recipe"] == "paper" and (label["experiment"] == "dyck" or label["setting"] == 22)
+    if not generated or label["seed"] != 1:
         details.pop("examples", None)
-    if not generated or (record["label"]["seed"], record["label"]["recipe"]) != (1, "paper"):
+    if not generated or label["seed"] != 1 or not plotted:
         details.pop("projection", None)
     return record | {"details": details}
 

@@ -4,8 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 
 from eoslab.aggregate import agreement
+from eoslab.aggregate.positions import crosses
+from eoslab.aggregate.records import Record
 from eoslab.aggregate.results import Cell, Key, Results
 from eoslab.report import cells, names
+from eoslab.report.position_table import position_table
 from eoslab.report.table import Table
 from eoslab.score.errors import KINDS
 from eoslab.score.scan import AT_THE_TURN
@@ -131,5 +134,6 @@ def _beyond(results: Results) -> Iterator[Table]:
     )
 
 
-def further_tables(results: Results) -> list[Table]:
-    return [table for table in (comparison(results), *_beyond(results)) if table.rows]
+def further_tables(results: Results, records: list[Record]) -> list[Table]:
+    crossed = (position_table(cross, results) for cross in crosses(records))
+    return [table for table in (comparison(results), *crossed, *_beyond(results)) if table.rows]

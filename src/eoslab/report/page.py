@@ -104,7 +104,7 @@ def write_report(output: Path, metrics: Path, records: Path, contents: Contents)
         warnings=warnings_of(everything),
         explorer=_explorer(results),
         main_tables=main_tables(results),
-        further_tables={table.name: table for table in further_tables(results)},
+        further_tables={table.name: table for table in further_tables(results, everything)},
         examples=[(one["label"], one["details"]["examples"][:_EXAMPLES]) for one in _examples(everything)],
         lead=_lead(figures),
         figures=figures,

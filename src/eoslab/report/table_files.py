@@ -60,7 +60,7 @@ def _csv_rows(table: Table) -> list[dict[str, object]]:
 
 def write_tables(output: Path, metrics: Path, records: Path) -> None:
     results, everything = Results(metrics.parent), read_records(records)
-    main, further = main_tables(results), further_tables(results)
+    main, further = main_tables(results), further_tables(results, everything)
     for table in main + further:
         write_text(output / f"{table.name}.md", markdown(table))
         write_text(output / f"{table.name}.tex", latex(table))

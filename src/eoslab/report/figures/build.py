@@ -6,7 +6,7 @@ from pathlib import Path
 from eoslab.aggregate.csv_files import write_csv
 from eoslab.aggregate.records import read_records
 from eoslab.files import atomic, write_json
-from eoslab.report.figures import curves, examples, fonts, states, variants
+from eoslab.report.figures import curves, examples, fonts, positions, states, variants
 
 _COMMON = [
     variants.against_swept,
@@ -22,6 +22,7 @@ FIGURES = {
         states.decoder_states,
         curves.against_length,
         *_COMMON,
+        positions.against_positions,
         curves.without_oracle,
         curves.against_beam,
     ],
@@ -45,7 +46,7 @@ def draw_all(output: Path, records: Path) -> None:
         for draw in FIGURES["dyck" if experiment == "dyck" else "seq2seq"]:
             for canvas in draw(own):
                 with atomic(output / f"{canvas.name}.png") as path:
-                    canvas.figure.savefig(path, format="png", metadata={"Software": None})
+                    canvas.picture().save(path, "png")
                 canvas.figure.set_layout_engine("none")  # it is laid out now
                 with atomic(output / f"{canvas.name}.pdf") as path:
                     canvas.figure.savefig(path, format="pdf", dpi=200, metadata={"CreationDate": None})

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from io import BytesIO
 from textwrap import fill
 from typing import Any
 
@@ -9,6 +10,7 @@ import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from PIL import Image
 
 from eoslab.aggregate.records import Record
 from eoslab.report import names
@@ -110,3 +112,8 @@ class Canvas:
             self.figure.legend(
                 entries.values(), entries, loc="outside lower center", ncols=columns, **options
             )
+
+    def picture(self) -> Image.Image:
+        """In 256 colours, which makes the file a third as large. The PDF keeps them all."""
+        self.figure.savefig(drawn := BytesIO(), format="tiff")
+        return Image.open(drawn).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)

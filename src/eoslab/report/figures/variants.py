@@ -13,13 +13,24 @@ from eoslab.report.figures.canvas import Canvas
 from eoslab.report.figures.selection import distinct, having, main_metric, systems_of, values
 from eoslab.slugs import slug
 
-_MARKS = {("eos", "eos"): "x", ("eos", "oracle"): "s"}
+_MARKS = {
+    ("eos", "eos"): "x",
+    ("eos", "oracle"): "s",
+    ("eos", "fertility"): "v",
+    ("no_eos", "fertility"): "^",
+}
 
 
-def dots(canvas: Canvas, axes: Axes, groups: dict[Any, list[Record]], joined: bool = True) -> None:
+def dots(
+    canvas: Canvas,
+    axes: Axes,
+    groups: dict[Any, list[Record]],
+    joined: bool = True,
+    systems: list[tuple[str, str]] | None = None,
+) -> None:
     """At a place for each group: each system's seeds as dots, and their medians."""
     everything = [record for group in groups.values() for record in group]
-    metric, systems = main_metric(everything), systems_of(everything)
+    metric, systems = main_metric(everything), systems or systems_of(everything)
     axes.set(ylabel=names.metric(metric), xlim=(-0.5, len(groups) - 0.5))
     axes.set_xticks(range(len(groups)), map(str, groups))
     for number, (condition, stop) in enumerate(systems):

@@ -1,0 +1,25 @@
+"""The `cohorts` target, within a study."""
+
+import pytest
+from support import rows, snakemake
+
+from eoslab.files import read_json
+
+STUDY = ["--cores", "1", "--config", "scale=smoke", "experiments=scan", "device=cpu"]
+
+
+@pytest.mark.study
+def test_a_study_scores_the_runs_that_a_cohort_trained(tmp_path):
+    words = [*STUDY, "scan={models: [transformer], cutoffs: [22], stops: [oracle]}"]
+    snakemake(tmp_path, "cohorts", *words)
+    trained = {path: read_json(path) for path in tmp_path.glob("results/runs/scan/transformer-*/run.json")}
+    assert [record["cohort"] for record in trained.values()] == [2, 2]
+    snakemake(tmp_path, "results/smoke/metrics.csv", *words)
+    assert {path: read_json(path) for path in trained} == trained
+    assert {row["condition"] for row in rows(tmp_path / "results/smoke/metrics.csv")} == {"eos", "no_eos"}
+
+
+def test_a_study_with_no_model_for_a_cohort_is_told_so(tmp_path):
+    done = snakemake(tmp_path, "cohorts", *STUDY, "scan={models: [lstm]}", check=False)
+    assert done.returncode
+    assert "No model of this study can train in a cohort" in done.stdout + done.stderr
