@@ -10,7 +10,7 @@ import numpy as np
 
 from eoslab.kernels.cell import cell_backward, cell_forward
 from eoslab.kernels.jit import kernel
-from eoslab.kernels.matmul import LANES, add_dots, add_product
+from eoslab.kernels.matmul import add_product
 
 
 @kernel("void(f4[:, ::1], i8[::1], f4[:, ::1], f4[:, :, ::1], f4[:, :, ::1], b1)")
@@ -36,15 +36,9 @@ def forward(
                 saved[3, row, unit] = h[unit]
 
 
-def lines(matrix: np.ndarray) -> np.ndarray:
-    """A view of `matrix` (M, 16K) as (K, M, 16)."""
-    return matrix.reshape(len(matrix), -1, LANES).swapaxes(0, 1)
-
-
-@kernel("void(f4[:, :, :], f4[:, :, :], i8[::1], f4[:, ::1], f4[:, :, ::1], f4[:, ::1], f4[:, :, ::1], b1)")
+@kernel("void(f4[:, ::1], i8[::1], f4[:, ::1], f4[:, :, ::1], f4[:, ::1], f4[:, :, ::1], b1)")
 def backward(
-    weight_lines: np.ndarray,
-    gate_lines: np.ndarray,
+    turned: np.ndarray,
     starts: np.ndarray,
     gates: np.ndarray,
     saved: np.ndarray,
@@ -52,24 +46,22 @@ def backward(
     d_state: np.ndarray,
     blank: bool,
 ) -> None:
-    """Replace `gates` with their gradients, and the last state's gradient with the first's."""
+    """Replace `gates` with their gradients, and the last state's gradient with the first's.
+
+    `turned` is the weights' transpose. It and `d_state` are widened with zeros to whole vectors.
+    """
+    hidden = saved.shape[2]
     for t in range(len(starts) - 2, -1, -1):
         first, end = starts[t], starts[t + 1]
         for row in range(first, end):
             dh, dc = d_state[0, row - first], d_state[1, row - first]
-            for unit in range(len(dh)):
+            for unit in range(hidden):
                 dh[unit] += d_outputs[row, unit]
             cell_backward(gates[row], saved[1, row], saved[2, row], dh, dc)
             for unit in range(len(dh)):
                 dh[unit] = 0
         if t or not blank:
-            add_dots(d_state[0], gate_lines[:, first:end], weight_lines)
-
-
-@kernel("void(f4[:, ::1], f4[:, ::1], f4[:, ::1])")
-def project(gates: np.ndarray, inputs: np.ndarray, weights: np.ndarray) -> None:
-    """gates += inputs @ weights, for a step's few rows."""
-    add_product(gates, inputs, weights)
+            add_product(d_state[0, : end - first], gates[first:end], turned)
 
 
 @kernel("void(f4[:, ::1], i8[::1], f4[:, ::1])")

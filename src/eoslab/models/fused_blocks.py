@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eoslab.files import Arrays
-from eoslab.kernels import attention, rows, sparse
+from eoslab.kernels import attention, products, rows, sparse
 from eoslab.kernels.matmul import LANES
 from eoslab.models.fused_learner import aligned_zeros
 
@@ -19,6 +19,7 @@ Backward = Callable[[np.ndarray], np.ndarray]
 Result = tuple[np.ndarray, Backward]
 _NONE = np.empty((0, 0), np.float32)
 _SPARSE_BELOW = 0.3  # of hidden units active; above that, dense products are faster
+_BLAS_FROM = 128 * 128  # entries in a matrix of weights
 _MASKED = -1e30
 
 
@@ -76,8 +77,24 @@ class Blocks:
     def _dropout(self) -> tuple[int, np.float32]:
         return (self._rng.bit_generator.random_raw() >> 32 if self._rng and self._rate else 0), self._rate
 
-    def _product(self, a: np.ndarray, b: np.ndarray) -> np.ndarray:
-        return np.matmul(a, b, out=self.take(len(a), b.shape[1]))
+    def _product(self, x: np.ndarray, matrix: np.ndarray, bias: np.ndarray = _NONE) -> np.ndarray:
+        y = self.take(len(x), matrix.shape[1])
+        if _is_small(matrix):
+            if not matrix.flags.c_contiguous:
+                products.transpose(turned := self.take(*matrix.shape), matrix.T)
+                matrix = turned
+            products.multiply(y, x, matrix, bias)
+        else:
+            np.matmul(x, matrix, out=y)
+            if len(bias):
+                y += bias
+        return y
+
+    def _gradient(self, name: str, left: np.ndarray, right: np.ndarray) -> None:
+        if _is_small(self.dw[name]):
+            products.sum_outer(self.dw[name], left, right)
+        else:
+            np.matmul(left.T, right, out=self.dw[name])
 
     def embed(self, name: str, tokens: np.ndarray, scale: float, added: np.ndarray | None) -> Result:
         """The backward function returns the gradient of what was `added` for each token's position."""
@@ -105,12 +122,10 @@ class Blocks:
     def project(self, name: str, x: np.ndarray, biased: bool = True) -> Result:
         """Unless it is `biased`, its bias is left to `residual`."""
         matrix = self.w[f"{name}.weight"]
-        y = self._product(x, matrix.T)
-        if biased:
-            y += self.w[f"{name}.bias"]
+        y = self._product(x, matrix.T, self.w[f"{name}.bias"] if biased else _NONE)
 
         def backward(dy: np.ndarray) -> np.ndarray:
-            np.matmul(dy.T, x, out=self.dw[f"{name}.weight"])
+            self._gradient(f"{name}.weight", dy, x)
             if biased:
                 np.matmul(np.ones((1, len(dy)), np.float32), dy, out=self.dw[f"{name}.bias"])
             return self._product(dy, matrix)
@@ -210,11 +225,11 @@ class Blocks:
             return self._sparse_feed_forward(name, x, h)
 
         def backward(dy: np.ndarray) -> np.ndarray:
-            np.matmul(h.T, dy, out=self.dw[f"{name}.out.weight"])
+            self._gradient(f"{name}.out.weight", h, dy)
             rows.rectify_backward(
                 h, dh := self._product(dy, second.T), self.dw[f"{name}.in.bias"], self._rate
             )
-            np.matmul(dh.T, x, out=self.dw[f"{name}.in.weight"])
+            self._gradient(f"{name}.in.weight", dh, x)
             return self._product(dh, first)
 
         return self._product(h, second), backward
@@ -257,6 +272,10 @@ class Blocks:
             return through_output(logits)
 
         return float((np.log(totals) - expected).sum(dtype=np.float64)), backward
+
+
+def _is_small(matrix: np.ndarray) -> bool:
+    return matrix.size < _BLAS_FROM and not (matrix.shape[0] | matrix.shape[1]) % LANES
 
 
 def _split(joined: np.ndarray, parts: int) -> list[np.ndarray]:

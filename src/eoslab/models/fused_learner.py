@@ -12,12 +12,17 @@ from eoslab.specs import Training
 Batch = TypeVar("Batch")
 
 
-def aligned_zeros(*shape: int) -> np.ndarray:
-    """Float32 zeros that start on a cache line, so that no vector straddles two."""
+def aligned_empty(*shape: int) -> np.ndarray:
+    """Float32s that start on a cache line, so that no vector straddles two."""
     size = math.prod(shape)
-    spare = np.zeros(size + 16, np.float32)
+    spare = np.empty(size + 16, np.float32)
     skip = -spare.ctypes.data % 64 // 4
     return spare[skip : skip + size].reshape(shape)
+
+
+def aligned_zeros(*shape: int) -> np.ndarray:
+    (array := aligned_empty(*shape)).fill(0)
+    return array
 
 
 class FusedLearner(Generic[Batch]):

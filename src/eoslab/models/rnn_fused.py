@@ -1,15 +1,16 @@
 """Trains the LSTM encoder-decoder of `rnn` on the CPU without autograd.
 
-Batches are packed, so padding costs nothing. Only the recurrence goes step by step, in a kernel; every
-other product, weight gradients included, is one BLAS call a batch.
+Batches are packed, so padding costs nothing. Only the recurrence goes step by step; every other product,
+weight gradients included, is done once a batch.
 """
 
 import numpy as np
 
 from eoslab.data.vocabulary import BOS, PAD
 from eoslab.files import Arrays
-from eoslab.kernels import packed_lstm
-from eoslab.models.fused_learner import FusedLearner
+from eoslab.kernels import packed_lstm, products
+from eoslab.kernels.matmul import LANES
+from eoslab.models.fused_learner import FusedLearner, aligned_empty, aligned_zeros
 from eoslab.models.learner import Pairs
 from eoslab.models.rnn import initial_model
 from eoslab.models.torch_learner import to_arrays
@@ -20,6 +21,18 @@ from eoslab.specs import Seq2SeqRun
 def transposed(weights: Arrays) -> Arrays:
     """Between PyTorch's layout and the kernels', which keep an LSTM's matrices as (inputs, 4H)."""
     return {name: (array.T if ".weight_" in name else array).copy() for name, array in weights.items()}
+
+
+def _widened(width: int) -> int:
+    return width + -width % LANES
+
+
+def _turned(matrix: np.ndarray) -> np.ndarray:
+    """Its transpose, widened with zeros to whole vectors."""
+    turned = aligned_empty(matrix.shape[1], _widened(len(matrix)))
+    turned[:, len(matrix) :] = 0
+    products.transpose(turned, matrix)
+    return turned
 
 
 class Packing:
@@ -42,34 +55,32 @@ class Layer:
         """`name` is a weight's name with `{}` for its kind; `state` (2, B, H) is updated in place."""
         self.w, self.key, self.inputs, self.starts, self.state = w, name.format, inputs, starts, state
         hidden, self.blank = state.shape[2], name.startswith("encoder")
-        self.bias = w[self.key("bias_ih")] + w[self.key("bias_hh")]
-        self.gates = np.empty((len(inputs), 4 * hidden), np.float32)
-        self.saved = np.empty((4, len(inputs), hidden), np.float32)
+        self.bias = (w[self.key("bias_ih")] + w[self.key("bias_hh")])[None]
+        self.gates, self.saved = aligned_empty(len(inputs), 4 * hidden), aligned_empty(4, len(inputs), hidden)
         self.outputs = self.saved[3]
 
-    def forward(self) -> None:
-        np.matmul(self.inputs, self.w[self.key("weight_ih")], out=self.gates)
-        self.gates += self.bias
-        packed_lstm.forward(
-            self.w[self.key("weight_hh")], self.starts, self.gates, self.saved, self.state, self.blank
-        )
-
-    def forward_step(self, t: int) -> None:
-        span = self.starts[t : t + 2]
-        rows = slice(span[0], span[1])
-        self.gates[rows] = self.bias
-        packed_lstm.project(self.gates[rows], self.inputs[rows], self.w[self.key("weight_ih")])
-        packed_lstm.forward(self.w[self.key("weight_hh")], span, self.gates, self.saved, self.state, False)
+    def forward(self, steps: slice = slice(None)) -> None:
+        """`steps` selects from `starts`."""
+        w, key, starts = self.w, self.key, self.starts[steps]
+        rows = slice(starts[0], starts[-1])
+        products.multiply(self.gates[rows], self.inputs[rows], w[key("weight_ih")], self.bias)
+        packed_lstm.forward(w[key("weight_hh")], starts, self.gates, self.saved, self.state, self.blank)
 
     def backward(self, dw: Arrays, d_outputs: np.ndarray, d_state: np.ndarray) -> np.ndarray:
-        """Write the weights' gradients, take `d_state` back to the start, and return the inputs' gradient."""
-        w, key, gates = self.w, self.key, self.gates
-        lines = packed_lstm.lines(w[key("weight_hh")]), packed_lstm.lines(gates)
-        packed_lstm.backward(*lines, self.starts, gates, self.saved, d_outputs, d_state, self.blank)
-        np.matmul(self.saved[0].T, gates, out=dw[key("weight_hh")])
-        np.matmul(self.inputs.T, gates, out=dw[key("weight_ih")])
-        dw[key("bias_ih")][...] = dw[key("bias_hh")][...] = gates.sum(axis=0)
-        return gates @ w[key("weight_ih")].T
+        """Write the weights' gradients, take `d_state` back to the start, and return the inputs' gradient.
+
+        Those two are widened to whole vectors.
+        """
+        key, gates, first = self.key, self.gates, self.starts[int(self.blank)]
+        to_state, to_inputs = (_turned(self.w[key(kind)]) for kind in ("weight_hh", "weight_ih"))
+        packed_lstm.backward(to_state, self.starts, gates, self.saved, d_outputs, d_state, self.blank)
+        products.sum_outer(dw[key("weight_hh")], self.saved[0, first:], gates[first:])
+        products.sum_outer(dw[key("weight_ih")], self.inputs, gates)
+        dw[key("bias_ih")][...] = dw[key("bias_hh")][...] = np.ones(len(gates), np.float32) @ gates
+        products.multiply(
+            d_inputs := aligned_empty(len(gates), to_inputs.shape[1]), gates, to_inputs, products.NO_BIAS
+        )
+        return d_inputs
 
 
 class Pass:
@@ -135,7 +146,7 @@ class Pass:
                 self.read_tokens[rows] = tokens
                 self.decoder[0].inputs[rows] = embedding[tokens] * self.read_mask[rows]
             for layer in self.decoder:
-                layer.forward_step(t)
+                layer.forward(slice(t, t + 2))
 
     def backward(self, dw: Arrays) -> None:
         d_logits = self.probabilities
@@ -143,20 +154,25 @@ class Pass:
         np.matmul(d_logits.T, self.decoder[-1].outputs * self.output_mask, out=dw["output.weight"])
         dw["output.bias"][...] = d_logits.sum(axis=0)
 
-        d_states = np.zeros((len(self.encoder), *self.encoder[0].state.shape), np.float32)
+        embedded = np.s_[:, : self.spec.embedding]
+        d_states = aligned_zeros(len(self.encoder), 2, len(self.handover), _widened(self.spec.hidden))
         d_rows = d_logits @ self.w["output.weight"] * self.output_mask
         for layer, d_encoder_state in zip(self.decoder[::-1], d_states[::-1], strict=False):
-            d_state = np.zeros_like(d_encoder_state)
+            d_state = aligned_zeros(*d_encoder_state.shape)
             d_rows = layer.backward(dw, d_rows, d_state)
             d_encoder_state[:, self.handover] = d_state
         dw["target_embedding.weight"].fill(0)
-        packed_lstm.scatter(dw["target_embedding.weight"], self.read_tokens, d_rows * self.read_mask)
+        packed_lstm.scatter(
+            dw["target_embedding.weight"], self.read_tokens, d_rows[embedded] * self.read_mask
+        )
 
         d_rows = np.zeros_like(self.encoder[-1].outputs)
         for layer, d_state in zip(self.encoder[::-1], d_states[::-1], strict=True):
             d_rows = layer.backward(dw, d_rows, d_state)
         dw["source_embedding.weight"].fill(0)
-        packed_lstm.scatter(dw["source_embedding.weight"], self.source_tokens, d_rows * self.source_mask)
+        packed_lstm.scatter(
+            dw["source_embedding.weight"], self.source_tokens, d_rows[embedded] * self.source_mask
+        )
 
 
 class Learner(FusedLearner[Pairs]):
