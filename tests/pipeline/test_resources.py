@@ -7,7 +7,7 @@ import pytest
 import torch
 from filelock import FileLock
 from snakemake.iocontainers import Wildcards
-from support import BIN, ROOT, snakemake
+from support import BIN, ROOT, execute, snakemake
 
 from eoslab import devices
 from eoslab.files import read_json
@@ -62,3 +62,14 @@ def test_a_cluster_job_asks_for_a_gpu_where_it_needs_one(device, gpus):
     last = {folder.run.experiment: Path(folder.path).name for folder in launch.study.runs}
     wildcards = [Wildcards(fromdict={"experiment": name, "folder": folder}) for name, folder in last.items()]
     assert [launch.gpu(one) for one in wildcards] == gpus
+
+
+@pytest.mark.parametrize(("flags", "limited"), [([], False), (["--max-jobs-per-timespan", "5/1s"], True)])
+def test_local_jobs_have_no_rate_limit_unless_the_user_sets_one(tmp_path, flags, limited):
+    (tmp_path / "Snakefile").write_text(
+        f'include: "{ROOT / "Snakefile"}"\n'
+        'rule look:\n    output: "limit"\n'
+        "    shell: \"echo '{workflow.scheduler.job_rate_limiter}' > limit\"\n"
+    )
+    execute(tmp_path, "snakemake", "look", "--cores", "1", *flags)
+    assert ((tmp_path / "limit").read_text() != "None\n") == limited

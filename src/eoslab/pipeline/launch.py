@@ -51,7 +51,7 @@ def _plugin_flags(used: list[revisions.Use]) -> list[str]:
 
 
 class Launch:
-    """Functions of a rule's wildcards. It reads Snakemake's `workflow`, and changes nothing in it."""
+    """Functions of a rule's wildcards. They read Snakemake's `workflow`."""
 
     def __init__(self, workflow: Any, settings: Mapping[str, Any]) -> None:
         self._workflow, self._started = workflow, time.time()
@@ -171,6 +171,7 @@ class Launch:
         if WATCHED in os.environ:
             self._tell_forecast()
         if not self._on_cluster:
+            self._stop_polling()
             return
         for folder in self.study.runs:
             if isinstance(folder, Seq2SeqRunFolder):
@@ -179,6 +180,14 @@ class Launch:
         write_json(path := Path(f"results/logs/submitted/{digest(frozen)}.json").resolve(), frozen)
         os.environ[_FROZEN] = str(path)  # which submitted jobs inherit
         preemption.watch()
+
+    def _stop_polling(self) -> None:
+        """Lift Snakemake's default limit on submissions, which only a cluster needs. Under a limit, each
+        finished job leaves a timer that plans again every second, and those add up.
+        """
+        scheduler = self._workflow.scheduler
+        if (limit := scheduler.job_rate_limiter) and (limit.max_jobs, limit.timespan) == (100, 1):
+            scheduler.job_rate_limiter = None
 
     def finish(self) -> None:
         """`eoslab run` ends with the short summary, and plain Snakemake with the tables."""

@@ -47,7 +47,6 @@ def draw_all(output: Path, records: Path) -> None:
             for canvas in draw(own):
                 with atomic(output / f"{canvas.name}.png") as path:
                     canvas.picture().save(path, "png")
-                canvas.figure.set_layout_engine("none")  # it is laid out now
                 with atomic(output / f"{canvas.name}.pdf") as path:
                     canvas.figure.savefig(path, format="pdf", dpi=200, metadata={"CreationDate": None})
                 columns = list(dict.fromkeys(column for row in canvas.rows for column in row))

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from io import BytesIO
 from textwrap import fill
 from typing import Any
 
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
@@ -26,7 +26,7 @@ matplotlib.rcParams.update(
         "text.parse_math": False,  # a dollar sign in a user's text is a dollar sign
         "image.cmap": "viridis",
         "pdf.fonttype": 42,
-        "savefig.dpi": 120,
+        "figure.dpi": 120,
     }
 )
 
@@ -115,5 +115,7 @@ class Canvas:
 
     def picture(self) -> Image.Image:
         """In 256 colours, which makes the file a third as large. The PDF keeps them all."""
-        self.figure.savefig(drawn := BytesIO(), format="tiff")
-        return Image.open(drawn).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
+        (drawn := FigureCanvasAgg(self.figure)).draw()
+        self.figure.set_layout_engine(None)  # it is laid out now, and saving need not draw it twice
+        colours = Image.fromarray(np.asarray(drawn.buffer_rgba())).convert("RGB")
+        return colours.quantize(method=Image.Quantize.MAXCOVERAGE)
