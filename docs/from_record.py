@@ -32,8 +32,7 @@ def shown(*key: str) -> str:
 
 
 def effect(finding: Finding) -> str:
-    bounds = " ({:+.2f} to {:+.2f})".format(*finding.interval) if finding.interval else ""
-    return "" if finding.effect is None else f"{finding.effect:+.2f}{bounds}"
+    return "" if finding.effect is None else cells.effect(finding.effect, finding.interval)
 
 
 def verdicts(chosen: Callable[[Finding], bool]) -> str:
@@ -128,23 +127,8 @@ def clauses() -> str:
 
 
 def positions() -> str:
-    theirs = {
-        "none": 0.79,
-        "relative": 0.79,
-        "alibi": 0.46,
-        "rotary": 0.31,
-        "sinusoidal": 0.05,
-    }  # Kazemnejad et al.
-    rows, seeds = [], []
-    for scheme in ("none", "sinusoidal", "learned", "rotary", "alibi", "relative"):
-        keys = [
-            Key("scan", f"decoder_{scheme}", "25", *pair, "ood", "exact_match")
-            for pair in names.PAPER_SYSTEMS
-        ]
-        rows.append([scheme, *(shown(*key) for key in keys), theirs.get(scheme, "–")])
-        seeds += map(RESULTS.cell, keys)
-    header = ["Positions", *(names.system(*pair) for pair in names.PAPER_SYSTEMS), "Kazemnejad et al., +EOS"]
-    return f"{table(header, rows)}\n\n{cells.basis(seeds)}"
+    """The report's own table, without its heading."""
+    return (ROOT / "results/published/tables/scan-positions.md").read_text("utf-8").partition("\n")[2].strip()
 
 
 def multi30k() -> str:

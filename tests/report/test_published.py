@@ -30,10 +30,8 @@ def test_every_record_opens_with_its_recipe_and_holds_no_corpus_text_or_path():
             record["run"]["spec"]
         )
         assert recipe(label["experiment"], spec) == label["recipe"]
-        assert (
-            label["data"] in ("dyck", "scan", "scan_clauses")
-            or not {"examples", "projection"} & record["details"].keys()
-        )
+        generated = label["data"] in ("dyck", "scan", "scan_clauses", "copy", "addition", "pcfg")
+        assert generated or not {"examples", "projection"} & record["details"].keys()
         assert not re.search(r"'/\w+/", repr(record))
     committed = set(PUBLISHED.rglob("*")) - {PUBLISHED / "records.jsonl"}
     assert sum(path.stat().st_size for path in committed) < 30e6
