@@ -30,6 +30,11 @@ def reuse_freed_memory() -> None:
         mallopt(trim_threshold, 256 * 2**20)
 
 
+def give_jobs_huge_pages() -> None:
+    """Short jobs spend a twentieth of their start on page faults. glibc reads this when a process begins."""
+    os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
+
+
 @cache
 def gpus() -> tuple[str, ...]:
     """The cards, as CUDA_VISIBLE_DEVICES names them, found without importing torch."""

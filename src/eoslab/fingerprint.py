@@ -68,9 +68,11 @@ def _closure(files: Iterable[Path], imports: Callable[[Path], set[Path]]) -> set
 def _own_module(file: Path) -> tuple[str, set[Path]]:
     """A module's hash, with any data file that it names beside it, and the modules of eoslab it imports."""
     tree = ast.parse(file.read_bytes())
-    named = {node.value for node in ast.walk(tree) if isinstance(node, ast.Constant)}
+    nodes = list(ast.walk(tree))
+    named = {node.value for node in nodes if isinstance(node, ast.Constant)}
     data = [path for path in sorted(file.parent.glob("*.*")) if path.name in named]
-    modules = {path.with_suffix(".py") for path in _imported([tree], file, _ROOT)}
+    imports = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+    modules = {path.with_suffix(".py") for path in _imported(imports, file, _ROOT)}
     ours = {path for path in modules if path.is_relative_to(_ROOT / "eoslab") and path.is_file()}
     return digest([_plain(tree), [path.read_text(encoding="utf-8") for path in data]]), ours - _PLUMBING
 

@@ -9,8 +9,9 @@ from support import ragged, seq2seq_run
 from transformers.models.t5.modeling_t5 import T5Attention
 
 from eoslab.data.vocabulary import BOS, pad
+from eoslab.decode.greedy import greedy
 from eoslab.decode.search import search
-from eoslab.decode.states import trace
+from eoslab.decode.states import OWN, trace
 from eoslab.models import network
 from eoslab.models.attention import Cache
 from eoslab.models.decoder_only import alibi_slopes, buckets
@@ -118,6 +119,16 @@ def test_no_position_sees_the_future(preset, options):
         other = prefix.index_fill(1, torch.tensor(changed), 11)
         differs = (model(sources, prefix)[0] - model(sources, other)[0]).abs().amax(-1)[0] > 1e-6
         assert differs.tolist() == [position >= changed for position in range(8)]
+
+
+@pytest.mark.parametrize(("preset", "options"), MODELS[:2])
+def test_a_trace_of_the_models_own_choices_is_the_trace_of_its_greedy_outputs(preset, options):
+    (_, model), lengths = built(preset, **options), [1, 7, 3, 12, 7]
+    sources = ragged(np.random.default_rng(0), 5, 9, 12)
+    outputs, _ = greedy(model, sources, lengths)
+    own = trace(model, sources, [[OWN] * (length - 1) for length in lengths])
+    assert [one.choices.tolist() for one in own] == outputs
+    np.testing.assert_equal(own, trace(model, sources, [output[:-1] for output in outputs]))
 
 
 @pytest.mark.parametrize(("preset", "options"), MODELS)

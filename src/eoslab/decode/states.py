@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from eoslab.data.vocabulary import BOS, EOS, UNK, pad
+from eoslab.data.vocabulary import BOS, EOS, PAD, UNK, pad
 from eoslab.decode.search import ROWS
 from eoslab.models.generator import Generator
+
+OWN = -1  # in an output, stands for the word that the model itself chooses there
 
 
 class Trace(NamedTuple):
@@ -17,6 +19,7 @@ class Trace(NamedTuple):
     states: np.ndarray
     eos_probability: np.ndarray
     prefers_eos: np.ndarray
+    choices: np.ndarray  # as under the oracle
 
 
 @torch.no_grad()
@@ -28,13 +31,14 @@ def trace(
     for first in range(0, len(order), ROWS):
         batch = order[first : first + ROWS]
         model.start(pad([sources[index] for index in batch]))
-        steps = []
+        steps, tokens = [], torch.full((len(batch),), BOS)
         for position in range(len(outputs[batch[-1]]) + 1):
-            tokens = [
-                outputs[i][position - 1] if position <= len(outputs[i]) else UNK for i in batch if position
-            ]
-            logits, states = model.step(torch.tensor(tokens or [BOS] * len(batch)))
-            steps.append((states, logits.softmax(-1)[:, EOS].clone(), logits.argmax(-1) == EOS))
+            logits, states = model.step(tokens)
+            of_eos = logits.softmax(-1)[:, EOS].clone(), logits.argmax(-1) == EOS
+            logits[:, [PAD, BOS, EOS]] = -torch.inf
+            steps.append((states, *of_eos, choices := logits.argmax(-1)))
+            given = torch.tensor([outputs[i][position] if position < len(outputs[i]) else UNK for i in batch])
+            tokens = given.where(given != OWN, choices.cpu())
         parts = [torch.stack(part, 1).cpu().numpy() for part in zip(*steps, strict=True)]
         for row, index in enumerate(batch):
             traces[index] = Trace(*(part[row, : len(outputs[index]) + 1].copy() for part in parts))

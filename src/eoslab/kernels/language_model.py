@@ -33,7 +33,7 @@ def _step(
             before[hidden + symbol, lane] = symbols[lane] == symbol
     gates = out.reshape(-1)
     clear(gates)
-    add_product(out, weights, before)
+    add_product(out, weights, before, 0)
     cell_forward(gates, cell_before[0], cell_after[0], cell_after[1], after.reshape(-1))
 
 
@@ -95,7 +95,7 @@ def backward(
     for t in range(len(outputs) - 1, -1, -1):
         cell_backward(outputs[t].reshape(-1), cells[t, 0], cells[t + 1, 1], dh, dc)
         clear(dh)
-        add_product(carried[0], back, outputs[t])
+        add_product(carried[0], back, outputs[t], 0)
         if t % _BLOCK == 0:
             end = min(t + _BLOCK, len(outputs))
             add_dots(gradient.T, inputs[t:end], outputs[t:end])

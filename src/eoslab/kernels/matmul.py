@@ -17,7 +17,8 @@ from numba.extending import intrinsic
 from eoslab.kernels.jit import helper
 
 LANES = 16  # columns in a tile: one cache line
-_HALVES = 2 if binding.get_host_cpu_features().get("avx512f") else 1  # of a line, that a register holds
+AVX512 = binding.get_host_cpu_features().get("avx512f", False)
+_HALVES = 2 if AVX512 else 1  # of a line, that a register holds
 _ROWS, _COLUMNS = 6 * _HALVES, 3 * _HALVES  # in a tile of outer products, and of dot products
 _FLOAT = ir.FloatType()
 _LINE, _HALF = ir.VectorType(_FLOAT, LANES), ir.VectorType(_FLOAT, LANES // 2)
@@ -85,15 +86,11 @@ def _tile(emit: Callable[[_Emitter, int], None], max_rows: int) -> Any:
 
 
 def _emit_outer(e: _Emitter, count: int) -> None:
-    """c[i:i+count, j:j+16] += a[i:i+count] @ b[:, j:j+16], as a sum of outer products."""
+    """c[i:i+count, j:j+16] += a[i:i+count] @ b, as a sum of outer products."""
     rows, j = e.indices(3, count), e.args[4]
     totals = [cgutils.alloca_once_value(e.builder, e.load(_LINE, 0, i, j)) for i in rows]
     with cgutils.for_range(e.builder, e.size(2, 0)) as loop:
-        right = e.load(_LINE, 2, loop.index, j)
-        # b's rows are far apart, which defeats the hardware's prefetcher: ask for the next tile's line.
-        ahead = e.builder.gep(e.pointer(_LINE, 2, loop.index, j), [cgutils.intp_t(1)])
-        hints = map(cgutils.int32_t, (0, 2, 1))
-        e.call("llvm.prefetch.p0", ir.VoidType(), e.builder.bitcast(ahead, cgutils.voidptr_t), *hints)
+        right = e.builder.load(e.builder.gep(e.pointer(_LINE, 2), [loop.index]), align=4)
         for i, total in zip(rows, totals, strict=True):
             e.accumulate(total, e.broadcast(e.load(_FLOAT, 1, i, loop.index)), right)
     for i, total in zip(rows, totals, strict=True):
@@ -135,14 +132,20 @@ _one_dot = _tile(_emit_dots(1, 1), max_rows=4)
 
 
 @helper
-def add_product(c: np.ndarray, a: np.ndarray, b: np.ndarray) -> None:
-    """c (M, N) += a (M, K) @ b (K, N). Rows of b and c are contiguous, and N is a multiple of 16."""
-    for j in range(0, c.shape[1], LANES):
-        i = 0
-        for tiles_left in range((len(c) + _ROWS - 1) // _ROWS, 0, -1):
-            rows = (len(c) - i) // tiles_left  # even tiles: one of few rows would wait on its own sums
-            _outer(c, a, b, i, j, rows)
-            i += rows
+def add_product(c: np.ndarray, a: np.ndarray, panel: np.ndarray, j: int) -> None:
+    """c[:, j:j+16] += a (M, K) @ panel (K, 16). The panel and the rows of c are contiguous."""
+    i = 0
+    for tiles_left in range((len(c) + _ROWS - 1) // _ROWS, 0, -1):
+        rows = (len(c) - i) // tiles_left  # even tiles: one of few rows would wait on its own sums
+        _outer(c, a, panel, i, j, rows)
+        i += rows
+
+
+@helper
+def add_products(c: np.ndarray, a: np.ndarray, panels: np.ndarray) -> None:
+    """c (M, N) += a @ panels (N / 16, K, 16). Unpacked, a wide matrix's rows would collide in cache."""
+    for number in range(len(panels)):
+        add_product(c, a, panels[number], number * LANES)
 
 
 @helper

@@ -10,10 +10,10 @@ import numpy as np
 
 from eoslab.kernels.cell import cell_backward, cell_forward
 from eoslab.kernels.jit import kernel
-from eoslab.kernels.matmul import add_product
+from eoslab.kernels.matmul import add_products
 
 
-@kernel("void(f4[:, ::1], i8[::1], f4[:, ::1], f4[:, :, ::1], f4[:, :, ::1], b1)")
+@kernel("void(f4[:, :, ::1], i8[::1], f4[:, ::1], f4[:, :, ::1], f4[:, :, ::1], b1)")
 def forward(
     weights: np.ndarray,
     starts: np.ndarray,
@@ -22,11 +22,11 @@ def forward(
     state: np.ndarray,
     blank: bool,
 ) -> None:
-    """Run the steps in `starts`. `weights` is (H, 4H); `gates` (rows, 4H) arrives with the inputs' share."""
+    """Run the steps in `starts`. `weights` is in panels; `gates` (rows, 4H) comes with the inputs' share."""
     for t in range(len(starts) - 1):
         first, end = starts[t], starts[t + 1]
         if t or not blank:
-            add_product(gates[first:end], state[0], weights)
+            add_products(gates[first:end], state[0], weights)
         for row in range(first, end):
             h, c = state[0, row - first], state[1, row - first]
             for unit in range(len(h)):
@@ -36,7 +36,7 @@ def forward(
                 saved[3, row, unit] = h[unit]
 
 
-@kernel("void(f4[:, ::1], i8[::1], f4[:, ::1], f4[:, :, ::1], f4[:, ::1], f4[:, :, ::1], b1)")
+@kernel("void(f4[:, :, ::1], i8[::1], f4[:, ::1], f4[:, :, ::1], f4[:, ::1], f4[:, :, ::1], b1)")
 def backward(
     turned: np.ndarray,
     starts: np.ndarray,
@@ -48,7 +48,7 @@ def backward(
 ) -> None:
     """Replace `gates` with their gradients, and the last state's gradient with the first's.
 
-    `turned` is the weights' transpose. It and `d_state` are widened with zeros to whole vectors.
+    `turned` is the weights' transpose, in panels. It and `d_state` are widened with zeros to whole vectors.
     """
     hidden = saved.shape[2]
     for t in range(len(starts) - 2, -1, -1):
@@ -61,7 +61,7 @@ def backward(
             for unit in range(len(dh)):
                 dh[unit] = 0
         if t or not blank:
-            add_product(d_state[0, : end - first], gates[first:end], turned)
+            add_products(d_state[0, : end - first], gates[first:end], turned)
 
 
 @kernel("void(f4[:, ::1], i8[::1], f4[:, ::1])")

@@ -15,7 +15,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from eoslab.kernels.matmul import LANES
+from eoslab.kernels.matmul import AVX512, LANES
 
 _FLOATS, _WHOLES = ir.VectorType(ir.FloatType(), LANES), ir.VectorType(ir.IntType(32), LANES)
 _IOTA = _WHOLES(list(range(LANES)))
@@ -79,6 +79,11 @@ def _first(build: Any, count: Any) -> Any:
     return build.icmp_signed("<", _IOTA, _spread(build, build.trunc(count, cgutils.int32_t)))
 
 
+def _is_partial(build: Any, count: Any) -> Any:
+    """Whole vectors get a branch of their own, since masks are slow without AVX-512."""
+    return build.icmp_signed("<", count, cgutils.intp_t(LANES))
+
+
 @intrinsic
 def load(_: Any, array: Any, row: Any, column: Any) -> Any:
     def emit(context: Any, build: Any, signature: Any, args: Any) -> Any:
@@ -100,23 +105,44 @@ def load_first(_: Any, array: Any, row: Any, column: Any, count: Any) -> Any:
     """Only `count` lanes are read; the others are zero."""
 
     def emit(context: Any, build: Any, signature: Any, args: Any) -> Any:
-        rest = cgutils.int32_t(4), _first(build, args[3]), _FLOATS(None)
-        return _call(
-            build, "llvm.masked.load.v16f32.p0", _FLOATS, _place(context, build, signature, args), *rest
-        )
+        place, vector = _place(context, build, signature, args), cgutils.alloca_once(build, _FLOATS)
+        with build.if_else(_is_partial(build, args[3])) as (some, whole):
+            with some:
+                rest = cgutils.int32_t(4), _first(build, args[3]), _FLOATS(None)
+                build.store(_call(build, "llvm.masked.load.v16f32.p0", _FLOATS, place, *rest), vector)
+            with whole:
+                build.store(build.load(place, align=4), vector)
+        return build.load(vector)
 
     return VECTOR(array, types.intp, types.intp, types.intp), emit
+
+
+def _store_in_pieces(build: Any, vector: Any, place: Any, count: Any) -> None:
+    """Eight lanes, four, two and one, as the bits of `count` say."""
+    ends = cgutils.alloca_once_value(build, vector), place
+    source, target = (build.bitcast(end, ir.FloatType().as_pointer()) for end in ends)
+    for size in (8, 4, 2, 1):
+        with build.if_then(cgutils.is_not_null(build, build.and_(count, cgutils.intp_t(size)))):
+            done, piece = build.and_(count, cgutils.intp_t(-2 * size)), ir.VectorType(ir.FloatType(), size)
+            read, written = (
+                build.bitcast(build.gep(end, [done]), piece.as_pointer()) for end in (source, target)
+            )
+            build.store(build.load(read, align=4), written, align=4)
 
 
 @intrinsic
 def store_first(_: Any, array: Any, row: Any, column: Any, vector: Any, count: Any) -> Any:
     def emit(context: Any, build: Any, signature: Any, args: Any) -> Any:
-        where = _place(context, build, signature, args), cgutils.int32_t(4), _first(build, args[4])
-        with build.if_else(build.icmp_signed("<", args[4], cgutils.intp_t(LANES))) as (some, whole):
+        place, vector, count = _place(context, build, signature, args), args[3], args[4]
+        with build.if_else(_is_partial(build, count)) as (some, whole):
             with some:
-                _call(build, "llvm.masked.store.v16f32.p0", ir.VoidType(), args[3], *where)
-            with whole:  # a masked store is slow without AVX-512
-                build.store(args[3], where[0], align=4)
+                if AVX512:
+                    mask = cgutils.int32_t(4), _first(build, count)
+                    _call(build, "llvm.masked.store.v16f32.p0", ir.VoidType(), vector, place, *mask)
+                else:
+                    _store_in_pieces(build, vector, place, count)
+            with whole:
+                build.store(vector, place, align=4)
 
     return types.void(array, types.intp, types.intp, VECTOR, types.intp), emit
 

@@ -72,7 +72,7 @@ class Blocks:
     ):
         memory.reset()
         self.w, self.dw, self.take, self._rng = w, dw, memory.take, rng
-        self._rate = np.float32(dropout if rng else 0)
+        self._rate, self._scratch = np.float32(dropout if rng else 0), self.take(products.TERMS, LANES)
 
     def _dropout(self) -> tuple[int, np.float32]:
         return (self._rng.bit_generator.random_raw() >> 32 if self._rng and self._rate else 0), self._rate
@@ -80,10 +80,12 @@ class Blocks:
     def _product(self, x: np.ndarray, matrix: np.ndarray, bias: np.ndarray = _NONE) -> np.ndarray:
         y = self.take(len(x), matrix.shape[1])
         if _is_small(matrix):
-            if not matrix.flags.c_contiguous:
-                products.transpose(turned := self.take(*matrix.shape), matrix.T)
-                matrix = turned
-            products.multiply(y, x, matrix, bias)
+            panels = self.take(*matrix.shape).reshape(-1, len(matrix), LANES)
+            if matrix.flags.c_contiguous:
+                products.pack(panels, matrix)
+            else:
+                products.pack_transpose(panels, matrix.T)
+            products.multiply(y, x, panels, bias)
         else:
             np.matmul(x, matrix, out=y)
             if len(bias):
@@ -92,7 +94,7 @@ class Blocks:
 
     def _gradient(self, name: str, left: np.ndarray, right: np.ndarray) -> None:
         if _is_small(self.dw[name]):
-            products.sum_outer(self.dw[name], left, right)
+            products.sum_outer(self.dw[name], left, right, _NONE, self._scratch)
         else:
             np.matmul(left.T, right, out=self.dw[name])
 

@@ -17,6 +17,8 @@ from eoslab.models.torch_learner import to_arrays
 from eoslab.parts.models.rnn import Rnn
 from eoslab.specs import Seq2SeqRun
 
+_MATRICES = "weight_hh", "weight_ih"
+
 
 def transposed(weights: Arrays) -> Arrays:
     """Between PyTorch's layout and the kernels', which keep an LSTM's matrices as (inputs, 4H)."""
@@ -27,12 +29,16 @@ def _widened(width: int) -> int:
     return width + -width % LANES
 
 
+def _panels(matrix: np.ndarray) -> np.ndarray:
+    products.pack(panels := aligned_empty(matrix.shape[1] // LANES, len(matrix), LANES), matrix)
+    return panels
+
+
 def _turned(matrix: np.ndarray) -> np.ndarray:
-    """Its transpose, widened with zeros to whole vectors."""
-    turned = aligned_empty(matrix.shape[1], _widened(len(matrix)))
-    turned[:, len(matrix) :] = 0
-    products.transpose(turned, matrix)
-    return turned
+    """The panels of its transpose."""
+    panels = aligned_empty(_widened(len(matrix)) // LANES, matrix.shape[1], LANES)
+    products.pack_transpose(panels, matrix)
+    return panels
 
 
 class Packing:
@@ -58,13 +64,14 @@ class Layer:
         self.bias = (w[self.key("bias_ih")] + w[self.key("bias_hh")])[None]
         self.gates, self.saved = aligned_empty(len(inputs), 4 * hidden), aligned_empty(4, len(inputs), hidden)
         self.outputs = self.saved[3]
+        self.from_state, self.from_inputs = (_panels(w[self.key(kind)]) for kind in _MATRICES)
 
     def forward(self, steps: slice = slice(None)) -> None:
         """`steps` selects from `starts`."""
-        w, key, starts = self.w, self.key, self.starts[steps]
+        starts = self.starts[steps]
         rows = slice(starts[0], starts[-1])
-        products.multiply(self.gates[rows], self.inputs[rows], w[key("weight_ih")], self.bias)
-        packed_lstm.forward(w[key("weight_hh")], starts, self.gates, self.saved, self.state, self.blank)
+        products.multiply(self.gates[rows], self.inputs[rows], self.from_inputs, self.bias)
+        packed_lstm.forward(self.from_state, starts, self.gates, self.saved, self.state, self.blank)
 
     def backward(self, dw: Arrays, d_outputs: np.ndarray, d_state: np.ndarray) -> np.ndarray:
         """Write the weights' gradients, take `d_state` back to the start, and return the inputs' gradient.
@@ -72,14 +79,16 @@ class Layer:
         Those two are widened to whole vectors.
         """
         key, gates, first = self.key, self.gates, self.starts[int(self.blank)]
-        to_state, to_inputs = (_turned(self.w[key(kind)]) for kind in ("weight_hh", "weight_ih"))
+        to_state, to_inputs = (_turned(self.w[key(kind)]) for kind in _MATRICES)
         packed_lstm.backward(to_state, self.starts, gates, self.saved, d_outputs, d_state, self.blank)
-        products.sum_outer(dw[key("weight_hh")], self.saved[0, first:], gates[first:])
-        products.sum_outer(dw[key("weight_ih")], self.inputs, gates)
-        dw[key("bias_ih")][...] = dw[key("bias_hh")][...] = np.ones(len(gates), np.float32) @ gates
-        products.multiply(
-            d_inputs := aligned_empty(len(gates), to_inputs.shape[1]), gates, to_inputs, products.NO_BIAS
+        scratch = aligned_empty(products.TERMS, LANES)
+        products.sum_outer(
+            dw[key("weight_hh")], self.saved[0, first:], gates[first:], products.NO_BIAS, scratch
         )
+        products.sum_outer(dw[key("weight_ih")], self.inputs, gates, dw[key("bias_ih")][None], scratch)
+        dw[key("bias_hh")][...] = dw[key("bias_ih")]
+        d_inputs = aligned_empty(len(gates), LANES * len(to_inputs))
+        products.multiply(d_inputs, gates, to_inputs, products.NO_BIAS)
         return d_inputs
 
 

@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from eoslab.files import Arrays
 from eoslab.models.learner import divisor
+from eoslab.models.optimizer import Adam, Sgd
 from eoslab.specs import Training
 
 Batch = TypeVar("Batch")
@@ -31,10 +32,10 @@ class TorchLearner(Generic[Batch]):
         self.training, self.model, self.seed, self.device = training, model, seed, device
         self.modules = nn.ModuleList([model] if helper is None else [model, helper]).to(device)
         self.parameters = [weight for weight in self.modules.parameters() if weight.requires_grad]
-        self.optimizer: torch.optim.Optimizer = (
-            torch.optim.Adam(self.parameters, betas=(0.9, training.beta2), eps=training.epsilon, fused=True)
+        self.optimizer = (
+            Adam(self.parameters, training.beta2, training.epsilon)
             if training.optimizer == "adam"
-            else torch.optim.SGD(self.parameters)
+            else Sgd(self.parameters)
         )
         torch.set_flush_denormal(True)
 
@@ -58,8 +59,7 @@ class TorchLearner(Generic[Batch]):
             total, tokens = total + loss, tokens + count
         if self.training.clip:
             nn.utils.clip_grad_norm_(self.parameters, self.training.clip)
-        self.optimizer.param_groups[0]["lr"] = rate
-        self.optimizer.step()
+        self.optimizer.step(rate)
         return total, tokens
 
     @torch.no_grad()
@@ -71,18 +71,16 @@ class TorchLearner(Generic[Batch]):
         return to_arrays(self.model)
 
     def state(self) -> Arrays:
-        moments = self.optimizer.state_dict()["state"]
         return to_arrays(self.modules) | {
             f"optimizer/{index}/{name}": tensor.cpu().numpy()
-            for index, tensors in moments.items()
+            for index, tensors in self.optimizer.state.items()
             for name, tensor in tensors.items()
         }
 
     def restore(self, state: Arrays) -> None:
         load_arrays(self.modules, {name: array for name, array in state.items() if "/" not in name})
-        saved = self.optimizer.state_dict()
         for key, array in state.items():
             if "/" in key:
                 _, index, name = key.split("/")
-                saved["state"].setdefault(int(index), {})[name] = torch.tensor(array)
-        self.optimizer.load_state_dict(saved)
+                weight = self.parameters[int(index)]
+                self.optimizer.state.setdefault(int(index), {})[name] = torch.tensor(array).to(weight.device)

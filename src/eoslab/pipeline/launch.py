@@ -172,6 +172,7 @@ class Launch:
             self._tell_forecast()
         if not self._on_cluster:
             self._stop_polling()
+            devices.give_jobs_huge_pages()
             return
         for folder in self.study.runs:
             if isinstance(folder, Seq2SeqRunFolder):

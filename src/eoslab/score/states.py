@@ -7,8 +7,7 @@ import numpy as np
 
 from eoslab.data.examples import Example, stream
 from eoslab.data.vocabulary import EOS, SPECIALS, spelled
-from eoslab.decode.greedy import greedy
-from eoslab.decode.states import Trace, trace
+from eoslab.decode.states import OWN, Trace, trace
 from eoslab.decode.trained import Trained
 from eoslab.score.errors import error_kind
 from eoslab.score.mechanisms import Plane, attractor_exit_rate, attractor_motion, length_manifold
@@ -22,9 +21,8 @@ _PATHS = {"id": (0.1, 0.7), "ood": (0.0, 0.9, 1.0)}  # quantiles of length
 def _decoded(trained: Trained, examples: list[Example]) -> tuple[list[list[str]], list[Trace]]:
     """Greedy outputs at the gold length, with the steps that produced them."""
     sources = trained.encode([example.source.split() for example in examples])
-    outputs, _ = greedy(trained.model, sources, [example.length for example in examples])
-    traces = trace(trained.model, sources, [ids[:-1] for ids in outputs])
-    return [trained.target.decode(ids) for ids in outputs], traces
+    traces = trace(trained.model, sources, [[OWN] * (example.length - 1) for example in examples])
+    return [trained.target.decode(one.choices.tolist()) for one in traces], traces
 
 
 def analyse(

@@ -13,6 +13,7 @@ from torch import nn
 from eoslab.data.examples import stream
 from eoslab.data.vocabulary import UNK, Vocabulary, pad
 from eoslab.models.fertility import COUNTS, LinearCounts, StackCounts, predict, total_counts
+from eoslab.models.optimizer import Adam
 from eoslab.models.torch_learner import to_arrays
 from eoslab.specs import Fertility, FertilityRun
 from eoslab.train.record import LengthModelLog, Recorder
@@ -68,9 +69,8 @@ def _fit(
         steps * (2 if stack and not again else 1),
         np.argsort(list(map(len, sources)), kind="stable"),
     )
-    optimizer = torch.optim.Adam(network.parameters(), betas=(0.9, 0.99), fused=True)
+    optimizer = Adam(network.parameters(), beta2=0.99)
     for step in range(steps):
-        optimizer.param_groups[0]["lr"] = rate / (1 + again) * min((step + 1) / 20, 1 - step / steps)
         rows = _rows_of_like_size(by_size) if stack else torch.randint(len(sources), (_BATCH,)).tolist()
         if stack and not again:  # its moves start as mixtures, and harden from half way
             stack.sharpness = StackCounts.sharpness * 4 ** np.interp(step / steps, (0.5, 0.8), (-1, 0))
@@ -80,7 +80,7 @@ def _fit(
         (loss + _SPARSITY * stack.table.weight.abs().sum() if stack else loss).backward()
         if stack:
             nn.utils.clip_grad_norm_(stack.parameters(), 1.0)
-        optimizer.step()
+        optimizer.step(rate / (1 + again) * min((step + 1) / 20, 1 - step / steps))
 
 
 def _rows_of_like_size(by_size: np.ndarray) -> list[int]:
