@@ -35,11 +35,23 @@ def effect(finding: Finding) -> str:
     return "" if finding.effect is None else cells.effect(finding.effect, finding.interval)
 
 
+def basis(finding: Finding) -> str:
+    """Says so if the verdict comes from a minority of the settings that were run."""
+    judged = " and ".join(
+        names.setting(finding.claim.experiment, one.first.key.setting) for one in finding.judged
+    )
+    few = 2 * len(finding.judged) < len(finding.effects)
+    return cells.basis(finding.cells) + f" At {judged} alone." * few
+
+
 def verdicts(chosen: Callable[[Finding], bool]) -> str:
-    rows = [
-        [one.claim.text, one.verdict, effect(one), cells.basis(one.cells)] for one in filter(chosen, FINDINGS)
-    ]
+    rows = [[one.claim.text, one.verdict, effect(one), basis(one)] for one in filter(chosen, FINDINGS)]
     return table(["Claim", "Verdict", "Effect (95% interval)", "Rests on"], rows)
+
+
+def is_further(finding: Finding) -> bool:
+    flagged = any(cell.flagged for cell in finding.cells)
+    return bool(finding.interval) and not finding.claim.papers and not flagged
 
 
 def holdings() -> str:
@@ -57,7 +69,7 @@ def holdings() -> str:
         settings = ", ".join(
             dict.fromkeys(run.key.setting for run in sorted(runs, key=lambda run: int(run.key.setting)))
         )
-        minutes = median(record["run"]["core_seconds"] for record in own) / 60
+        minutes = median(r["run"]["core_seconds"] for r in own if not r["run"].get("cohort")) / 60
         rows.append(
             [
                 names.experiment(experiment),
@@ -131,6 +143,22 @@ def positions() -> str:
     return (ROOT / "results/published/tables/scan-positions.md").read_text("utf-8").partition("\n")[2].strip()
 
 
+def tasks() -> str:
+    systems = [("eos", "eos"), ("eos", "oracle"), ("no_eos", "oracle")]
+    rows = []
+    for experiment in ("copy", "addition", "pcfg", "cogs"):
+        (at,) = RESULTS.settings(experiment, "decoder")
+        short = (
+            shown(experiment, "decoder", at, one, "oracle", "id", "exact_match") for one in ("eos", "no_eos")
+        )
+        long = (shown(experiment, "decoder", at, *pair, "ood", "exact_match") for pair in systems)
+        rows.append([f"{experiment}, cutoff {at}", " and ".join(short), *long])
+    return table(
+        ["Median exact match", "Short, +EOS and -EOS", *(f"Long, {names.system(*pair)}" for pair in systems)],
+        rows,
+    )
+
+
 def multi30k() -> str:
     systems = [
         ("eos", "eos"),
@@ -150,10 +178,10 @@ def multi30k() -> str:
 
 BLOCKS = {
     "claims": lambda: verdicts(lambda finding: finding.claim.papers),
-    "further_claims": lambda: verdicts(lambda finding: not finding.claim.papers and bool(finding.interval)),
+    "further_claims": lambda: verdicts(is_further),
     "looping": lambda: looping(["lstm"]),
     "ceiling": lambda: looping([model for model in RESULTS.models("scan") if model != "lstm"]),
-    **{block.__name__: block for block in (holdings, near, far, clauses, positions, multi30k)},
+    **{block.__name__: block for block in (holdings, near, far, clauses, positions, tasks, multi30k)},
 }
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 

@@ -42,6 +42,12 @@ def test_a_metric_that_only_some_runs_have_is_credited_to_those_seeds():
     assert cells.seeds([Cell(key, {6: 0.0, 7: 0.0}, 0.0, expected=7, finished=7)]) == "2 seeds"
 
 
+def test_cells_with_unlike_seeds_at_every_setting_give_a_range():
+    key = Key("scan", "lstm", "22", "eos", "oracle", "ood", "exact_match")
+    unlike = [Cell(key, dict.fromkeys(range(n), 0.0), 0.0, expected=n, finished=n) for n in (1, 3)]
+    assert cells.seeds(unlike) == "1 to 3 seeds"
+
+
 def test_the_docs_figures_are_the_records():
     """If this fails, run `make docs`."""
     script = runpy.run_path(ROOT / "docs/from_record.py")

@@ -48,7 +48,7 @@ def seeds(cells: Iterable[Cell]) -> str:
         counts.setdefault(at, set()).add(len(cell.values) or cell.finished)  # older runs may lack a metric
     most = max(map(max, counts.values()))
     fewer = [f"{' or '.join(map(str, sorted(own)))} at {at}" for at, own in counts.items() if own != {most}]
-    if len(fewer) > 3:
+    if len(fewer) > 3 or len(fewer) == len(counts):
         return f"{min(map(min, counts.values()))} to {most} seeds"
     return names.counted(most, "seed") + (f" ({', '.join(fewer)})" if fewer else "")
 
