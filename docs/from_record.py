@@ -36,12 +36,11 @@ def effect(finding: Finding) -> str:
 
 
 def basis(finding: Finding) -> str:
-    """Says so if the verdict comes from a minority of the settings that were run."""
+    """Names the settings that were judged, if those are not all that were run."""
     judged = " and ".join(
         names.setting(finding.claim.experiment, one.first.key.setting) for one in finding.judged
     )
-    few = 2 * len(finding.judged) < len(finding.effects)
-    return cells.basis(finding.cells) + f" At {judged} alone." * few
+    return cells.basis(finding.cells) + f" At {judged} alone." * (finding.judged != finding.effects)
 
 
 def verdicts(chosen: Callable[[Finding], bool]) -> str:
@@ -50,8 +49,7 @@ def verdicts(chosen: Callable[[Finding], bool]) -> str:
 
 
 def is_further(finding: Finding) -> bool:
-    flagged = any(cell.flagged for cell in finding.cells)
-    return bool(finding.interval) and not finding.claim.papers and not flagged
+    return bool(finding.interval) and not finding.claim.papers and not finding.flagged
 
 
 def holdings() -> str:
@@ -173,7 +171,9 @@ def multi30k() -> str:
         for model in ("lstm", "transformer")
         for at in ("10", "15")
     ]
-    return table(["Multi30k, reduced, 1 seed, BLEU", *(names.system(*pair) for pair in systems)], rows)
+    header = ["Multi30k, median BLEU", *(names.system(*pair) for pair in systems)]
+    measured = (RESULTS.cell(key) for key in RESULTS.values if key.experiment == "translation")
+    return f"{table(header, rows)}\n\n{cells.basis(measured)}"
 
 
 BLOCKS = {

@@ -128,9 +128,9 @@ def test_seeds_become_medians_ranges_and_verdicts(smoke, tmp_path, page):
         for seed, value in enumerate(planted[original["label"]["condition"]], 1):
             records.append(record := copy.deepcopy(original))
             record["label"]["seed"] = seed
-            next(r for r in record["metrics"] if (r["domain"], r["metric"]) == ("ood", "closing_accuracy"))[
-                "value"
-            ] = value
+            for row in record["metrics"]:
+                if row["metric"] == "closing_accuracy":
+                    row["value"] = value if row["domain"] == "ood" else 1.0
     for original in records_of(smoke, "dyck"):  # one seed at another depth must not decide anything
         records.append(original | {"label": original["label"] | {"setting": 8}})
     build(tmp_path, records)
@@ -138,7 +138,7 @@ def test_seeds_become_medians_ranges_and_verdicts(smoke, tmp_path, page):
     assert_numbers_equal_metrics(page, tmp_path)
     verdicts = page.locator(".verdict").all_text_contents()
     assert (len(verdicts), verdicts[0], verdicts[4]) == (6, "holds here", "fails here")
-    assert "Settings with one seed are not judged" in page.locator(".claim").first.text_content()
+    assert "one seed or a flagged run are not judged" in page.locator(".claim").first.text_content()
     assert "SCAN" not in page.locator("body").inner_text()
 
 

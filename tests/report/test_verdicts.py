@@ -29,6 +29,11 @@ def relabelled(records, change):
     return [record | {"label": record["label"] | change(record["label"])} for record in records]
 
 
+def unlearned(record):
+    short = {"domain": "id", "metric": "closing_accuracy"}.items()
+    return record | {"metrics": [r | {"value": 0.9} if short <= r.items() else r for r in record["metrics"]]}
+
+
 def test_the_interval_is_students_for_one_setting_and_welchs_for_two():
     assert interval([[1, 2, 3]]) == pytest.approx((2 - 4.303 / 3**0.5, 2 + 4.303 / 3**0.5), abs=1e-3)
     first, second = np.array([1.0, 2, 4]), np.array([0.3, 0.1, 0.2, 0.9, 0.4])
@@ -82,13 +87,26 @@ def test_only_the_papers_recipe_reproduces_or_refutes(dyck, tmp_path):
 
 
 def test_runs_that_diverged_or_never_learned_are_flagged_and_kept(dyck, tmp_path):
-    sound, diverged, unlearned = records = copy.deepcopy(dyck[:3])
+    sound, diverged, _ = records = [dyck[0], copy.deepcopy(dyck[1]), unlearned(dyck[2])]
     for point in diverged["run"]["curve"]:
         point["valid_loss"] = 80.0
-    next(r for r in unlearned["metrics"] if (r["domain"], r["metric"]) == ("id", "closing_accuracy"))[
-        "value"
-    ] = 0.9
     assert flags_of(sound) == []
     verdicts(tmp_path, records)
     assert [run["flags"] for run in rows(tmp_path / "runs.csv")] == ["", "diverged", "unconverged"]
     assert {row["seed"] for row in rows(tmp_path / "metrics.csv")} == {"1", "2", "3"}
+
+
+def test_no_verdict_rests_on_a_flagged_run(dyck, tmp_path):
+    def closing(name, depths, flagged=()):
+        spoilt = [(depth, "eos", 1) for depth in flagged]
+        records = [
+            unlearned(record) if (label["setting"], label["condition"], label["seed"]) in spoilt else record
+            for record in dyck
+            if (label := record["label"])["setting"] in depths
+        ]
+        return verdicts(tmp_path / name, records)["closing_accuracy", "no_eos"]
+
+    sound = closing("sound", [4])
+    assert sound["verdict"] == "reproduced"
+    assert closing("one", [4, 6], flagged=[6]) == sound
+    assert closing("all", [4], flagged=[4]) == sound | {"verdict": "inconclusive", "flagged": "1"}

@@ -67,7 +67,7 @@ def _verdict(finding: Finding) -> dict[str, Any]:
     return _estimate(finding.claim, finding.effect, finding.interval, finding.judged) | {
         "verdict": finding.verdict,
         "settings": " ".join(one.first.key.setting for one in finding.judged),
-        "flagged": sum(cell.flagged for cell in finding.cells),
+        "flagged": finding.flagged,
         "claim": finding.claim.text,
     }
 

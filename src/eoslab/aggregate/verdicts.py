@@ -14,12 +14,13 @@ from eoslab.aggregate.results import Cell, Key, Results
 
 RULE = (
     "An effect is the difference between two conditions, paired by seed within each setting and then "
-    "averaged over the settings that have at least two seeds. Its 95% interval treats the settings as fixed "
-    "and their errors as independent, with Welch's degrees of freedom. A claim holds if the interval lies "
-    "above zero, fails if none of it does, and is otherwise inconclusive, as it always is with one seed. A "
-    f"claim of no difference needs the interval within ±{BLEU_MARGIN:g} BLEU, and fails if all of it is "
-    "outside. For BLEU, a paired bootstrap over sentences must lead to the same verdict. Only the paper's "
-    "recipe can reproduce the paper's claim, or fail to. Any other says 'holds here' or 'fails here'."
+    "averaged over the settings that have at least two seeds and no flagged run. Its 95% interval treats the "
+    "settings as fixed and their errors as independent, with Welch's degrees of freedom. A claim holds if "
+    "the interval lies above zero, fails if none of it does, and is otherwise inconclusive, as it always is "
+    "when no setting can be judged. A claim of no difference needs the interval within "
+    f"±{BLEU_MARGIN:g} BLEU, and fails if all of it is outside. For BLEU, a paired bootstrap over sentences "
+    "must lead to the same verdict. Only the paper's recipe can reproduce the paper's claim, or fail to. Any "
+    "other says 'holds here' or 'fails here'."
 )
 Interval = tuple[float, float]
 
@@ -70,12 +71,16 @@ class Effect(NamedTuple):
     def interval(self) -> Interval | None:
         return interval([list(self.gaps.values())])
 
+    @property
+    def flagged(self) -> int:
+        return self.first.flagged + self.second.flagged
+
 
 @dataclass(frozen=True)
 class Finding:
     claim: Claim
     effects: list[Effect]
-    judged: list[Effect]  # those with several seeds, if any have
+    judged: list[Effect]  # those with several seeds and no flagged run, if there are any
     bootstrap: Interval | None
 
     @property
@@ -91,12 +96,16 @@ class Finding:
         return [cell for one in self.judged for cell in one]
 
     @property
+    def flagged(self) -> int:
+        return sum(one.flagged for one in self.judged)
+
+    @property
     def recipe(self) -> str:
         return "/".join(sorted({cell.recipe for cell in self.cells}))
 
     @property
     def verdict(self) -> str:
-        if (found := holds(self.interval, self.claim.margin, self.bootstrap)) is None:
+        if self.flagged or (found := holds(self.interval, self.claim.margin, self.bootstrap)) is None:
             return "inconclusive" if self.effects else "not run"
         if self.claim.papers and self.recipe == "paper":
             return "reproduced" if found else "not reproduced"
@@ -125,7 +134,9 @@ def examine(claim: Claim, results: Results, records: list[Record]) -> Finding:
         key = Key(claim.experiment, claim.model, setting, claim.first, claim.stop, claim.domain, claim.metric)
         effects.append(Effect(results.cell(key), results.cell(key._replace(condition=claim.second))))
     effects = [one for one in effects if one.gaps]
-    judged = [one for one in effects if len(one.gaps) > 1] or effects
+    several = [one for one in effects if len(one.gaps) > 1]
+    # The whole setting goes, since to drop only its flagged seeds would be to pick the others.
+    judged = [one for one in several if not one.flagged] or several or effects
     return Finding(
         claim, effects, judged, _bootstrap(judged, records) if claim.metric == "bleu" and judged else None
     )
