@@ -11,6 +11,7 @@ from eoslab.aggregate.records import read_records
 from eoslab.aggregate.results import Cell, Key
 from eoslab.config.recipes import recipe
 from eoslab.report import cells
+from eoslab.report.figures.states import dyck_states
 from eoslab.specs import DyckRun, Seq2SeqRun
 
 PUBLISHED = ROOT / "results/published"
@@ -46,6 +47,14 @@ def test_cells_with_unlike_seeds_at_every_setting_give_a_range():
     key = Key("scan", "lstm", "22", "eos", "oracle", "ood", "exact_match")
     unlike = [Cell(key, dict.fromkeys(range(n), 0.0), 0.0, expected=n, finished=n) for n in (1, 3)]
     assert cells.seeds(unlike) == "1 to 3 seeds"
+
+
+def test_a_second_dyck_model_stays_out_of_the_papers_figures():
+    own = [r for r in read_records(PUBLISHED / "runs") if r["label"]["experiment"] == "dyck"]
+    other = [record | {"label": record["label"] | {"model": "other"}} for record in own]
+    alone, beside = ([(one.name, one.rows) for one in dyck_states(shown)] for shown in (own, own + other))
+    assert [name for name, _ in alone] == ["figure1", "figure3", "figure5"]
+    assert beside == alone
 
 
 def test_the_docs_figures_are_the_records():

@@ -11,6 +11,7 @@ from eoslab.aggregate.records import Record, value
 from eoslab.report import names
 from eoslab.report.colours import GREY, PALETTE, colour_of
 from eoslab.report.figures.canvas import Canvas
+from eoslab.report.figures.selection import having
 from eoslab.report.names import DOMAINS
 from eoslab.report.names import condition as titled
 from eoslab.score.scores import joined
@@ -72,36 +73,36 @@ def _positions(name: str, title: str, caption: str, pair: list[Record]) -> Canva
 
 
 def dyck_states(records: list[Record]) -> Iterator[Canvas]:
-    for pair in _pairs(records):
-        depth = pair[0]["label"]["setting"]
-        yield _overview(pair, [record for record in records if record["label"]["setting"] == depth])
-        caption = (
-            "Look for clusters that colour runs along, from early to late: length manifolds. "
-            "Then see whether, "
-            "on strings ten times as long, late states pile up at their tips or leave them."
-        )
-        yield _positions("figure3", f"Figure 3. Dyck states by position, m={depth}", caption, pair)
+    """The paper's figures, for the first model."""
+    if not (pair := next(_pairs(records), None)):
+        return
+    depth = pair[0]["label"]["setting"]
+    yield _overview(pair, having(records, model=pair[0]["label"]["model"], setting=depth))
+    caption = (
+        "Look for clusters that colour runs along, from early to late: length manifolds. "
+        "Then see whether, "
+        "on strings ten times as long, late states pile up at their tips or leave them."
+    )
+    yield _positions("figure3", f"Figure 3. Dyck states by position, m={depth}", caption, pair)
 
-        caption = (
-            "Each cluster should hold one state of the stack, with the innermost bracket setting its side."
-        )
-        canvas = Canvas("figure5", f"Figure 5. Dyck states by stack, m={depth}", caption, pair, (1, 2), 3.6)
-        stacks = [
-            [
-                "…" * (len(stack) > 2) + stack[-2:] or "empty"
-                for stack in record["details"]["projection"]["id"]["label"]
-            ]
-            for record in pair
+    caption = "Each cluster should hold one state of the stack, with the innermost bracket setting its side."
+    canvas = Canvas("figure5", f"Figure 5. Dyck states by stack, m={depth}", caption, pair, (1, 2), 3.6)
+    stacks = [
+        [
+            "…" * (len(stack) > 2) + stack[-2:] or "empty"
+            for stack in record["details"]["projection"]["id"]["label"]
         ]
-        tops = sorted({name.lstrip("…") for name in stacks[0] + stacks[1]})
-        styles = {
-            name: (PALETTE[tops.index(name.lstrip("…")) % len(PALETTE)], "^" if "…" in name else "o")
-            for name in sorted(set(stacks[0] + stacks[1]))
-        }
-        for axes, record, labels in zip(canvas.axes[0], pair, stacks, strict=True):
-            _by_label(canvas, axes, _points(axes, record, "id"), labels, styles)
-        canvas.legend(11, markerscale=2, title="stack, innermost bracket last", columnspacing=0.8)
-        yield canvas
+        for record in pair
+    ]
+    tops = sorted({name.lstrip("…") for name in stacks[0] + stacks[1]})
+    styles = {
+        name: (PALETTE[tops.index(name.lstrip("…")) % len(PALETTE)], "^" if "…" in name else "o")
+        for name in sorted(set(stacks[0] + stacks[1]))
+    }
+    for axes, record, labels in zip(canvas.axes[0], pair, stacks, strict=True):
+        _by_label(canvas, axes, _points(axes, record, "id"), labels, styles)
+    canvas.legend(11, markerscale=2, title="stack, innermost bracket last", columnspacing=0.8)
+    yield canvas
 
 
 def _overview(pair: list[Record], records: list[Record]) -> Canvas:
