@@ -181,6 +181,14 @@ def test_a_sweep_makes_a_model_for_each_combination():
     ]
 
 
+def test_a_changed_dyck_model_can_have_its_own_name():
+    labels = [
+        run.label()
+        for run in runs("{experiments: dyck, dyck: {model_name: lstm_clipped, model: {clip: 0.25}}}")
+    ]
+    assert {(label["model"], label["recipe"]) for label in labels} == {("lstm_clipped", "custom")}
+
+
 def test_the_relative_universal_preset_is_csordas_recipe():
     model = runs("{experiments: scan, scan: {models: relative_universal}}")[0].spec.model
     assert (model.layers, model.hidden, model.heads, model.feed_forward, model.universal) == (

@@ -123,7 +123,7 @@ def _dyck_runs(config: Config) -> Iterator[Run]:
     settings = config.dyck
     changes = settings.model_dump(include=set(DyckData.model_fields), exclude_none=True)
     for depth in settings.depths:
-        variants = _variants("lstm", settings, partial(dyck_model, depth, settings.model))
+        variants = _variants(settings.model_name, settings, partial(dyck_model, depth, settings.model))
         for name, seed, condition in product(variants, settings.seeds or config.seeds, settings.conditions):
             (model, swept), weight = variants[name], _weight(settings, condition)
             if weight or config.device == "cuda" or model.optimizer != "adam":  # beyond the fused engine

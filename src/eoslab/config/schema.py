@@ -104,6 +104,8 @@ class Dyck(Experiment):
     """The number of test strings in each domain. Closing accuracy depends on it."""
     model: dict[str, Any] = {}
     """Changes to the paper's model: its `hidden`, its `engine` and the training settings."""
+    model_name: Annotated[str, Field(min_length=1)] = "lstm"
+    """What results call the model. Under another name, a changed one can be published beside the paper's."""
 
     @model_validator(mode="after")
     def _lengths_exist(self) -> Self:
