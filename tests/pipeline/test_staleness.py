@@ -5,12 +5,14 @@ import re
 import shutil
 from collections import Counter
 
+import numpy as np
 import pytest
 import yaml
 from support import ROOT, doubling_pairs, eoslab, execute, planned, rows, snakemake
 
 from eoslab import load
 from eoslab.config.load import merged
+from eoslab.files import read_arrays
 from eoslab.fingerprint import own_files
 
 pytestmark = [pytest.mark.study, pytest.mark.xdist_group("staleness")]
@@ -242,11 +244,11 @@ def test_forcerun_trains_again_and_until_stops_there(project):
 
 def test_deleted_weights_are_noticed_and_can_be_asked_for(project):
     weights = next(project.folder.glob("results/runs/dyck/*/weights.safetensors"))
-    content = weights.read_bytes()
+    content = read_arrays(weights)  # not its bytes: safetensors writes the header in any order
     weights.unlink()
     assert project.planned()["train_dyck"] == 1
     project.run(weights.relative_to(project.folder))
-    assert weights.read_bytes() == content
+    np.testing.assert_equal(read_arrays(weights), content)
 
 
 def test_a_jobs_command_can_be_copied_from_its_log(project):
