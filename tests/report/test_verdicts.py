@@ -9,8 +9,10 @@ from eoslab.aggregate.collect import collect
 from eoslab.aggregate.contents import Contents
 from eoslab.aggregate.flags import flags_of
 from eoslab.aggregate.records import read_records
-from eoslab.aggregate.verdicts import holds, interval
+from eoslab.aggregate.results import Results
+from eoslab.aggregate.verdicts import findings, holds, interval
 from eoslab.files import write_json
+from eoslab.report.cells import basis
 
 
 @pytest.fixture(scope="module")
@@ -110,3 +112,13 @@ def test_no_verdict_rests_on_a_flagged_run(dyck, tmp_path):
     assert sound["verdict"] == "reproduced"
     assert closing("one", [4, 6], flagged=[6]) == sound
     assert closing("all", [4], flagged=[4]) == sound | {"verdict": "inconclusive", "flagged": "1"}
+
+
+def test_a_seed_that_only_one_condition_has_is_not_counted(dyck, tmp_path):
+    kept = [
+        record
+        for record in dyck
+        if (label := record["label"])["setting"] == 4 and (label["seed"] <= 2 or label["condition"] == "eos")
+    ]
+    verdicts(tmp_path, kept)
+    assert basis(findings(Results(tmp_path), kept)[0].cells) == "Paper's recipe, 2 seeds."

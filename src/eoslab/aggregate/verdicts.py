@@ -1,7 +1,7 @@
 """Judges claims by one rule, from differences that are paired by seed within each setting."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import fmean, variance
 from typing import NamedTuple
 
@@ -93,7 +93,12 @@ class Finding:
 
     @property
     def cells(self) -> list[Cell]:
-        return [cell for one in self.judged for cell in one]
+        """With only the seeds that were paired."""
+        return [
+            replace(cell, values={seed: cell.values[seed] for seed in one.gaps})
+            for one in self.judged
+            for cell in one
+        ]
 
     @property
     def flagged(self) -> int:
