@@ -144,7 +144,7 @@ def positions() -> str:
 def tasks() -> str:
     systems = [("eos", "eos"), ("eos", "oracle"), ("no_eos", "oracle")]
     rows = []
-    for experiment in ("copy", "addition", "short_addition", "pcfg", "cogs"):
+    for experiment in ("copy", "addition", "short_addition", "patient_addition", "pcfg", "cogs"):
         (at,) = RESULTS.settings(experiment, "decoder")
         short = (
             shown(experiment, "decoder", at, one, "oracle", "id", "exact_match") for one in ("eos", "no_eos")
