@@ -3,7 +3,7 @@ CORES ?= all
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run test check setup lint bench gpu-check docs graph lock
+.PHONY: run test check setup lint bench gpu-check docs graph pins lock
 
 run: $(READY)  ## The default study. More of Snakemake's arguments go in ARGS.
 	$(BIN)/eoslab run --cores $(CORES) $(ARGS)
@@ -36,6 +36,9 @@ docs: $(READY)  ## Generate the config's reference and JSON schema, and the docs
 
 graph: $(READY)  ## Redraw the rule graph of docs/architecture.md. Needs Graphviz.
 	$(BIN)/snakemake --rulegraph --config scale=smoke | $(BIN)/python docs/rule_graph.py | dot -Tsvg > docs/rules.svg
+
+pins: $(READY)  ## Renew the pinned results whose revision has been raised.
+	OMP_NUM_THREADS=1 PYTHONPATH=tests $(BIN)/python -m pins.renew
 
 lock:  ## Pin what pyproject.toml resolves to today.
 	$(PYTHON) -m venv --clear .venv
