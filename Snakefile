@@ -3,12 +3,12 @@
 import sys
 from pathlib import Path
 
-from eoslab.config import corpora
 from eoslab.config.arguments import read_settings
-from eoslab.pipeline import summaries
-from eoslab.pipeline.launch import Launch, is_queued_job, plainly
+from eoslab.papers.newman import translation as translation_corpus
+from eoslab.pipeline.launch import Launch, is_queued_job, without_traceback
+from eoslab.pipeline.summary import code as summary_code
 
-with plainly():  # Snakemake's reader has no limit on size or nesting, so eoslab's goes first
+with without_traceback():  # Snakemake's reader has no limit on size or nesting, so eoslab's goes first
     has_config = (
         Path("config.yaml").exists() and not is_queued_job(workflow) and read_settings(Path("config.yaml"))
     )
@@ -18,10 +18,11 @@ if has_config:
     configfile: "config.yaml"
 
 
-with plainly():
+with without_traceback():
     launch = Launch(workflow, config)
 
 study = launch.study
+find = launch.find
 summary = launch.summaries[study.config.scale]
 
 
@@ -35,7 +36,9 @@ include: "workflow/rules/targets.smk"
 include: "workflow/rules/data.smk"
 include: "workflow/rules/train.smk"
 include: "workflow/rules/evaluate.smk"
+include: "workflow/rules/dyck.smk"
 include: "workflow/rules/summaries.smk"
+include: "workflow/rules/newman.smk"
 
 
 rule all:

@@ -11,18 +11,22 @@ from statistics import median
 import numpy as np
 import torch
 
-from eoslab import EoslabError, devices
+from eoslab import EoslabError
 from eoslab.config.load import load
-from eoslab.config.models import seq2seq_model
+from eoslab.config.model_options import seq2seq_model
 from eoslab.config.runs import expand
-from eoslab.data import dyck
-from eoslab.data.vocabulary import PAD
+from eoslab.core import devices
+from eoslab.core.specs.data import Corpus, Split
+from eoslab.core.specs.runs import Seq2SeqRun
+from eoslab.core.vocabulary import PAD, Vocabularies, Vocabulary
 from eoslab.decode.search import search
 from eoslab.decode.states import trace
-from eoslab.models import dyck_torch
-from eoslab.models.cohort_learner import CohortLearner
-from eoslab.models.learner import Learner, Pairs
-from eoslab.specs import Corpus, Seq2SeqRun, Split
+from eoslab.engines.choice import engine_for
+from eoslab.engines.learner import Learner, Pairs
+from eoslab.models.build import generator_for, learner_for
+from eoslab.models.dyck import network as dyck_torch
+from eoslab.models.opennmt.cohort_learner import CohortLearner
+from eoslab.tasks import dyck
 from eoslab.train import cohort
 from eoslab.train.dyck import apply_condition, initial_weights
 
@@ -63,6 +67,14 @@ def run_of(options: dict[str, object]) -> Seq2SeqRun:
     )
 
 
+def vocabularies(sizes: tuple[int, int]) -> Vocabularies:
+    return Vocabularies(*(Vocabulary([str(word) for word in range(4, size)]) for size in sizes))
+
+
+def learner_of(run: Seq2SeqRun, sizes: tuple[int, int], longest: int, device: str) -> Learner:
+    return learner_for(run, vocabularies(sizes), longest, engine_for(run, device), device)
+
+
 def copies(words: int, count: int, length: int) -> Pairs:
     tokens = RNG.integers(4, words, (count, length))
     return Pairs(tokens, tokens)
@@ -79,10 +91,12 @@ def train_and_resume(on_cpu: Learner, on_card: Learner, resumed: Learner, batche
 
 def check_seq2seq(options: dict[str, object], words: int = 12) -> None:
     run, sizes = run_of(options | {"dropout": 0}), (words, words)
-    learners = [run.model.learner(run, sizes, 6, device) for device in ("cpu", "cuda", "cuda")]
+    learners = [learner_of(run, sizes, 6, device) for device in ("cpu", "cuda", "cuda")]
     train_and_resume(*learners, [copies(words, 8, 6) for _ in range(10)])
     sources, weights = [RNG.integers(4, words, size).tolist() for size in (2, 5, 3)], learners[2].weights()
-    on_cpu, on_card = (run.model.generator(sizes, weights, device) for device in ("cpu", "cuda"))
+    on_cpu, on_card = (
+        generator_for(run.model, vocabularies(sizes), weights, device) for device in ("cpu", "cuda")
+    )
     for beam in (1, 3):
         outputs = search(on_card, sources, [6] * 3, beam=beam)
         np.testing.assert_equal(outputs, search(on_cpu, sources, [6] * 3, beam=beam), "the outputs")
@@ -94,7 +108,7 @@ def check_dyck() -> None:
     run = expand(load({"experiments": ["dyck"]}))[0].spec
     batches = np.split(apply_condition(dyck.sample(RNG, 80, 2, 4, (20, 30)), run), 10)
     train_and_resume(
-        *(dyck_torch.Learner(run, initial_weights(run), on) for on in ("cpu", "cuda", "cuda")), batches
+        *(dyck_torch.DyckLearner(run, initial_weights(run), on) for on in ("cpu", "cuda", "cuda")), batches
     )
 
 
@@ -155,7 +169,7 @@ def time_step(preset: str) -> str:
         PAPERS[preset],
     )
     torch.cuda.reset_peak_memory_stats()
-    learner, seconds = run.model.learner(run, (words, words), shape[1], "cuda"), []
+    learner, seconds = learner_of(run, (words, words), shape[1], "cuda"), []
     for number in range(25):
         batches, start = [copies(words, *shape)] * getattr(run.model, "accumulate", 1), time.perf_counter()
         learner.step(batches, number, 1e-4)

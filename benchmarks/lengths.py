@@ -12,13 +12,14 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import torch
 
+from eoslab.core.files import read_arrays, sha256
+from eoslab.core.specs.data import Corpus, Split
+from eoslab.core.specs.runs import Fertility, FertilityRun
 from eoslab.data.examples import stream
 from eoslab.data.prepare import prepare
 from eoslab.data.split import split
-from eoslab.files import read_arrays, sha256
-from eoslab.models.fertility import predicted_lengths
-from eoslab.parts.tasks import scan
-from eoslab.specs import Corpus, Fertility, FertilityRun, Split
+from eoslab.models.fertility.network import predicted_lengths
+from eoslab.tasks import scan
 from eoslab.train import fertility
 
 

@@ -22,20 +22,25 @@ import torch
 from sacrebleu import BLEU
 from torch.nn.functional import cross_entropy
 
-from eoslab import provenance
 from eoslab.config.load import load
 from eoslab.config.runs import expand
-from eoslab.data import dyck
+from eoslab.core import provenance
+from eoslab.core.devices import reuse_freed_memory
+from eoslab.core.files import write_text
+from eoslab.core.specs.data import Tokenizer
+from eoslab.core.specs.dyck import DyckRun
+from eoslab.core.specs.runs import Seq2SeqRun
+from eoslab.core.vocabulary import PAD, Vocabulary
 from eoslab.data.examples import Example
-from eoslab.data.vocabulary import PAD, Vocabulary
-from eoslab.devices import reuse_freed_memory
-from eoslab.files import write_text
-from eoslab.models import dyck_fused, dyck_torch, rnn, rnn_fused
-from eoslab.models.learner import Learner, Pairs
+from eoslab.engines.learner import Learner, Pairs
+from eoslab.models.dyck import fused as dyck_fused
+from eoslab.models.dyck import network as dyck_torch
 from eoslab.models.opennmt import learner as opennmt
-from eoslab.parts.tasks import scan, synthetic
+from eoslab.models.opennmt.fused import FusedTransformerLearner
+from eoslab.models.rnn import fused as rnn_fused
+from eoslab.models.rnn import network as rnn
 from eoslab.score import bleu
-from eoslab.specs import DyckRun, Seq2SeqRun, Tokenizer
+from eoslab.tasks import dyck, scan, synthetic
 from eoslab.train.batches import epoch_batches
 from eoslab.train.dyck import apply_condition, initial_weights
 from eoslab.train.schedules import rate_at
@@ -63,7 +68,7 @@ def dyck_training(depth: int, steps: int) -> Case:
     tensors = [torch.tensor(b[:, : (b != dyck.PAD).any(axis=0).sum()], dtype=torch.long) for b in batches]
     model, fused = (
         dyck_torch.LanguageModel(initial_weights(run)),
-        dyck_fused.Learner(run, initial_weights(run)),
+        dyck_fused.FusedDyckLearner(run, initial_weights(run)),
     )
     optimizer, numbers = torch.optim.Adam(model.parameters(), run.model.rate, fused=True), count()
 
@@ -96,9 +101,9 @@ def scan_training(steps: int) -> Case:
     batches, sizes = scan_batches(run)
     del batches[steps:]
 
-    def training(module: object) -> Callable[[], None]:
+    def training(learner: Learner) -> Callable[[], None]:
         # Alternate batches feed back their predictions, so that both sides do so on exactly the same half.
-        learner, numbers = module.Learner(run, sizes, 26), count()
+        numbers = count()
         modes = [run.model.model_copy(update={"teacher_forcing": share}) for share in (0.0, 1.0)]
 
         def train() -> None:
@@ -110,7 +115,11 @@ def scan_training(steps: int) -> Case:
 
     layer_tokens = sum(2 * (batch.sources != 1).sum() + (batch.targets != 1).sum() for batch in batches)
     return Case(
-        training(rnn), training(rnn_fused), steps, "step", int(layer_tokens) * 48 * run.model.hidden**2
+        training(rnn.RnnLearner(run, sizes, 26)),
+        training(rnn_fused.FusedRnnLearner(run, sizes)),
+        steps,
+        "step",
+        int(layer_tokens) * 48 * run.model.hidden**2,
     )
 
 
@@ -119,7 +128,7 @@ def transformer_training(preset: str, steps: int, skipped: int) -> Case:
     run = paper_run("scan", cutoffs=[22], models=[preset])
     spec, (epoch, sizes) = run.model, scan_batches(run)
     groups = list(zip(*[iter(epoch)] * spec.accumulate, strict=False))
-    fused, stock = spec.learner(run, sizes, 22, "cpu"), opennmt.Learner(run, sizes, 22)
+    fused, stock = FusedTransformerLearner(run, sizes), opennmt.OpenNmtLearner(run, sizes, 22)
 
     def train(learner: Learner, first: int, number: int) -> None:
         for step in range(first, first + number):

@@ -9,15 +9,16 @@ from statistics import median
 
 from tabulate import tabulate
 
-from eoslab.aggregate import agreement
-from eoslab.aggregate.records import read_records
-from eoslab.aggregate.results import Key, Results
-from eoslab.aggregate.verdicts import Finding, findings
+from eoslab.compare.records import read_records
+from eoslab.compare.results import Key, Results
+from eoslab.compare.verdicts import Finding, findings
+from eoslab.papers.newman import agreement
+from eoslab.papers.newman.looping import GROUPS
 from eoslab.report import cells, names
-from eoslab.score.scan import GROUPS
 
 ROOT = Path(__file__).resolve().parents[1]
-RESULTS, RECORDS = Results(ROOT / "results/published"), read_records(ROOT / "results/published/runs")
+RESULTS = Results(ROOT / "results/published")
+RECORDS = read_records(ROOT / "results/published/runs")
 FINDINGS = findings(RESULTS, RECORDS)
 BLOCK = re.compile(r"(<!-- from the record: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
@@ -40,7 +41,8 @@ def basis(finding: Finding) -> str:
     judged = " and ".join(
         names.setting(finding.claim.experiment, one.first.key.setting) for one in finding.judged
     )
-    return cells.basis(finding.cells) + f" At {judged} alone." * (finding.judged != finding.effects)
+    rests_on = cells.basis(finding.cells)
+    return rests_on if finding.judged == finding.effects else f"{rests_on} At {judged} alone."
 
 
 def verdicts(chosen: Callable[[Finding], bool]) -> str:
@@ -107,7 +109,8 @@ def far() -> str:
 
 
 def looping(models: list[str]) -> str:
-    rows, measured = [], []
+    rows = []
+    measured = []
     metrics = [*(f"exact_match_{group}" for group in GROUPS), "turn_left_early"]
     for model, condition in product(models, ("eos", "no_eos")):
         keys = [Key("scan", model, "22", condition, "oracle", "ood", metric) for metric in metrics]

@@ -12,14 +12,17 @@ import numpy as np
 import pytest
 
 from eoslab.config.load import load
-from eoslab.config.models import seq2seq_model
+from eoslab.config.model_options import seq2seq_model
 from eoslab.config.runs import expand
+from eoslab.core.files import sha256
+from eoslab.core.specs.data import Corpus, Split
+from eoslab.core.specs.runs import Seq2SeqRun
+from eoslab.core.vocabulary import Vocabularies, Vocabulary, pad
 from eoslab.data.prepare import prepare
 from eoslab.data.split import split
-from eoslab.data.vocabulary import pad
-from eoslab.files import sha256
-from eoslab.models.learner import Pairs
-from eoslab.specs import Corpus, Seq2SeqRun, Split
+from eoslab.engines.choice import engine_for
+from eoslab.engines.learner import Pairs
+from eoslab.models.build import generator_for, learner_for
 
 ROOT = Path(__file__).resolve().parents[1]
 BIN = Path(sys.executable).parent
@@ -67,6 +70,18 @@ def seq2seq_run(preset="tiny_lstm", condition="eos", data=None, adversary_weight
     model = seq2seq_model("model", {"model": {"preset": preset} | options}, None, "test")
     data = data or Split(corpus=Corpus(source="scan"), cutoff=22)
     return Seq2SeqRun(data=data, model=model, condition=condition, adversary_weight=adversary_weight, seed=1)
+
+
+def vocabularies(sizes):
+    return Vocabularies(*(Vocabulary([str(word) for word in range(4, size)]) for size in sizes))
+
+
+def learner_of(run, sizes, longest=7, device="cpu"):
+    return learner_for(run, vocabularies(sizes), longest, engine_for(run, device), device)
+
+
+def generator_of(model, sizes, weights, device="cpu"):
+    return generator_for(model, vocabularies(sizes), weights, device)
 
 
 def ragged(rng, count, longest, symbols):

@@ -4,12 +4,13 @@ The Python names in `__all__` are public, and docs/extending.md shows each. All 
 """
 
 from eoslab.api import load, metrics
-from eoslab.errors import EoslabError
-from eoslab.parts.inputs import Prompts, Targets, TestSet, Until
-from eoslab.registry import condition, metric, model, stop, task
-from eoslab.specs import Model
+from eoslab.core.errors import EoslabError
+from eoslab.core.part_inputs import Prompts, Targets, TestSet, Until
+from eoslab.core.registry import condition, metric, mixer, model, positions, stop, task
+from eoslab.core.specs.model import Model
+from eoslab.core.version import VERSION
 
-__version__ = "0.2.0"
+__version__ = VERSION
 __all__ = [
     "EoslabError",
     "Model",
@@ -22,7 +23,9 @@ __all__ = [
     "load",
     "metric",
     "metrics",
+    "mixer",
     "model",
+    "positions",
     "stop",
     "task",
 ]

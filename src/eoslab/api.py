@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from eoslab.errors import EoslabError
+from eoslab.core.errors import EoslabError
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,7 +22,7 @@ def metrics(folder: str | Path) -> "pd.DataFrame":
     """The `metrics.csv` of a folder such as `results/quick`. Where nothing is decoded, `stop` is ""."""
     import pandas as pd
 
-    from eoslab.aggregate.csv_files import METRICS, read_csv
+    from eoslab.compare.csv_files import METRICS, read_csv
 
     path = Path(folder) if Path(folder).is_file() else Path(folder, "metrics.csv")
     if not path.is_file():

@@ -11,9 +11,11 @@ from typing import TYPE_CHECKING, Annotated, Any, get_args
 import typer
 from typer import Argument, Option
 
-from eoslab import __version__, api, devices, plugins, registry, specs
-from eoslab.errors import EoslabError
-from eoslab.files import bundled
+from eoslab import __version__, api
+from eoslab.core import devices, plugins, registry
+from eoslab.core.errors import EoslabError
+from eoslab.core.files import bundled
+from eoslab.core.specs import data, evaluation
 
 if TYPE_CHECKING:
     from eoslab.pipeline.study import Study
@@ -29,9 +31,9 @@ _PART_OF_A_STUDY = re.compile(
     r"(dyck|scan|translation|(un)?published|cohorts|tables|figures|-U|--until)$|results/"
 )
 PASS_THROUGH = {"allow_extra_args": True, "ignore_unknown_options": True}
-Format: Any = StrEnum("Format", get_args(specs.Format))  # type: ignore[misc]
-Side: Any = StrEnum("Side", get_args(specs.Side))  # type: ignore[misc]
-BleuTokenizer: Any = StrEnum("BleuTokenizer", get_args(specs.BleuTokenizer))  # type: ignore[misc]
+Format: Any = StrEnum("Format", get_args(data.Format))  # type: ignore[misc]
+Side: Any = StrEnum("Side", get_args(data.Side))  # type: ignore[misc]
+BleuTokenizer: Any = StrEnum("BleuTokenizer", get_args(evaluation.BleuTokenizer))  # type: ignore[misc]
 FormatOption = Annotated[Format | None, Option(help="Detected from the name and contents if not given.")]
 Columns = Annotated[str | None, Option(help="Source and target, by name or from 1: de,en or 2,3.")]
 Header = Annotated[bool | None, Option(help="Whether the first full row is a header.")]
@@ -71,10 +73,8 @@ def run(context: typer.Context) -> None:
         words.insert(0, f"--resources=gpu={len(devices.gpus())}")  # or jobs would hold a core while they wait
     elsewhere = any(word.startswith(("-d", "--directory")) for word in words)
     settings = {} if elsewhere else settings_from(words, others=True)  # Snakemake's reader has no limits
-    snakemake, own = (
-        [sys.executable, "-m", "snakemake"],
-        [f"--snakefile={bundled('Snakefile')}", "--rerun-incomplete"],
-    )
+    snakemake = [sys.executable, "-m", "snakemake"]
+    own = [f"--snakefile={bundled('Snakefile')}", "--rerun-incomplete"]
     if any(map(_OWN_OUTPUT.match, words)):
         os.execv(sys.executable, [*snakemake, *own, *words])
     whole = not elsewhere and not any(map(_PART_OF_A_STUDY.match, words))
@@ -84,8 +84,8 @@ def run(context: typer.Context) -> None:
 
 def _study(words: list[str]) -> "Study":
     from eoslab.config.arguments import settings_from
+    from eoslab.pipeline.adopt import adopt
     from eoslab.pipeline.study import Study
-    from eoslab.pipeline.upgrade import adopt
 
     study = Study.of(settings_from(words))
     adopt(study)
@@ -94,7 +94,7 @@ def _study(words: list[str]) -> "Study":
 
 @app.command(context_settings=PASS_THROUGH)
 def plan(context: typer.Context) -> None:
-    """Show the runs done and to do, with core-hours and disk. Takes Snakemake's --config and --configfile."""
+    """Show which runs need training or only scoring, and the cost. Takes --config and --configfile."""
     from eoslab.pipeline.plan import plan
 
     print(plan(_study(context.args)))
@@ -103,7 +103,7 @@ def plan(context: typer.Context) -> None:
 @app.command(context_settings=PASS_THROUGH)
 def keep(context: typer.Context) -> None:
     """Keep trained runs after a code edit that you know is harmless. Takes --config and --configfile."""
-    from eoslab.pipeline.upgrade import keep
+    from eoslab.pipeline.keep import keep
 
     kept = keep(_study(context.args))
     print(*kept, f"Kept {len(kept)} folders.", sep="\n")
@@ -118,8 +118,8 @@ def publish(
     ] = None,
 ) -> None:
     """Add the study's finished runs to results/published/. Takes --config and --configfile."""
-    from eoslab.aggregate import published
-    from eoslab.aggregate.records import assemble, read_records
+    from eoslab.compare import published
+    from eoslab.compare.records import assemble, read_records
     from eoslab.pipeline.folders import is_scored
 
     if records:
@@ -130,11 +130,11 @@ def publish(
     print(f"Added {len(written)} of {len(found)} finished runs. To rebuild: snakemake --cores 1 published")
 
 
-def _layout(format: Any, columns: str | None, **options: object) -> specs.Layout:
-    from eoslab.config.load import validated
+def _layout(format: Any, columns: str | None, **options: object) -> data.Layout:
+    from eoslab.config.validation import validated
 
     return validated(
-        specs.Layout, options | {"format": format and format.value, "columns": columns and columns.split(",")}
+        data.Layout, options | {"format": format and format.value, "columns": columns and columns.split(",")}
     )
 
 

@@ -19,32 +19,13 @@ from typing import Any, get_origin
 
 from pydantic import validate_call
 
-from eoslab import devices, plugins, revisions
-from eoslab.errors import EoslabError
-from eoslab.files import read_json
-from eoslab.progress import Progress
-from eoslab.specs import Spec
+from eoslab.core import devices, plugins, revisions
+from eoslab.core.errors import EoslabError
+from eoslab.core.files import read_json
+from eoslab.core.progress import Progress
+from eoslab.core.specs.base import Spec
+from eoslab.pipeline.jobs import JOBS
 from eoslab.train.record import is_finished
-
-JOBS = {
-    "download_corpus": "eoslab.data.download:download",
-    "write_scan": "eoslab.parts.tasks.scan:write_tasks",
-    "prepare_corpus": "eoslab.data.prepare:prepare",
-    "split_corpus": "eoslab.data.split:split",
-    "sample_dyck": "eoslab.data.dyck:generate",
-    "train_dyck": "eoslab.train.dyck:train",
-    "train_seq2seq": "eoslab.train.seq2seq:train",
-    "cohorts": "eoslab.train.cohort:train",
-    "train_fertility": "eoslab.train.fertility:train",
-    "decode": "eoslab.decode.outputs:decode",
-    "score_dyck": "eoslab.score.dyck:score",
-    "score_outputs": "eoslab.score.outputs:score",
-    "score_states": "eoslab.score.states:analyse",
-    "collect_metrics": "eoslab.aggregate.collect:collect",
-    "tabulate_tables": "eoslab.report.table_files:write_tables",
-    "draw_figures": "eoslab.report.figures.build:draw_all",
-    "render_report": "eoslab.report.page:write_report",
-}
 
 
 def _common(words: list[str]) -> tuple[argparse.Namespace, list[str]]:
@@ -61,7 +42,8 @@ def _common(words: list[str]) -> tuple[argparse.Namespace, list[str]]:
 def _arguments(function: Callable[..., None], words: list[str]) -> dict[str, Any]:
     parser = argparse.ArgumentParser("python -m eoslab.job", allow_abbrev=False)
     for name, parameter in inspect.signature(function).parameters.items():
-        kind, needed = parameter.annotation, parameter.default is parameter.empty
+        kind = parameter.annotation
+        needed = parameter.default is parameter.empty
         parser.add_argument(
             f"--{name.replace('_', '-')}",
             required=needed,

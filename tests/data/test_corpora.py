@@ -5,17 +5,17 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from support import doubling_pairs, make_split
 
+from eoslab.core.errors import EoslabError
+from eoslab.core.files import read_json, sha256, write_json
+from eoslab.core.specs.data import Corpus, Split, Tokenizer
 from eoslab.data.download import download
 from eoslab.data.examples import stream
 from eoslab.data.prepare import prepare, sample
 from eoslab.data.split import split
 from eoslab.data.tally import Tally
 from eoslab.data.tokenizers import detokenize, drop_final_punctuation, tokenize
-from eoslab.errors import EoslabError
-from eoslab.files import read_json, sha256, write_json
-from eoslab.parts.tasks import scan, synthetic
-from eoslab.score.scan import has_long_template
-from eoslab.specs import Corpus, Split, Tokenizer
+from eoslab.papers.newman.looping import has_long_template
+from eoslab.tasks import scan, synthetic
 
 MOSES = Tokenizer(kind="moses", language="en")
 

@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 from scipy.stats import chisquare
 from support import dyck_run
 
-from eoslab.data.dyck import PAD, generate, sample
-from eoslab.files import read_arrays
+from eoslab.core.files import read_arrays
+from eoslab.core.specs.dyck import PAD
+from eoslab.tasks.dyck import generate, sample
 from eoslab.train.dyck import apply_condition
 
 

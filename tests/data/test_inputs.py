@@ -5,11 +5,11 @@ import json
 import pytest
 from support import ROOT, eoslab
 
+from eoslab.core.errors import EoslabError
+from eoslab.core.files import read_json, sha256
+from eoslab.core.specs.data import Corpus, Layout
 from eoslab.data.check import describe, print_as_tsv
 from eoslab.data.prepare import prepare
-from eoslab.errors import EoslabError
-from eoslab.files import read_json, sha256
-from eoslab.specs import Corpus, Layout
 
 INPUTS = ROOT / "tests/inputs"
 READABLE = (

@@ -12,11 +12,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from eoslab.core.errors import EoslabError
+from eoslab.core.specs.data import Layout
 from eoslab.data.reader import lines
 from eoslab.data.reader.pairs import read_pairs
 from eoslab.data.tally import Tally
-from eoslab.errors import EoslabError
-from eoslab.specs import Layout
 
 PAIRS = [("Grüße an alle", "Greetings to all"), ("null", "007"), ("Das kostet 5 €", "NA")]
 TSV = "".join(f"{source}\t{target}\n" for source, target in PAIRS)
@@ -190,7 +190,7 @@ def test_any_text_round_trips(read, form, data, encoding, pack):
     texts = (
         st.text(characters, min_size=1)
         .map(lambda text: unicodedata.normalize("NFC", text).strip())
-        .filter(bool)
+        .filter(lambda text: text and "OUT:" not in text)  # which SCAN's format cannot hold
     )
     pairs = data.draw(st.lists(st.tuples(texts, texts), min_size=1, max_size=6))
     files = {name: pack(text.encode(encoding)) for name, text in write(pairs).items()}

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from eoslab import registry
-from eoslab.parts.tasks.pcfg import interpret
-from eoslab.parts.tasks.scan import clauses_of
+from eoslab.core import registry
+from eoslab.tasks.pcfg import interpret
+from eoslab.tasks.scan import clauses_of
 
 
 def pairs(task, seed=0, **options):

@@ -3,10 +3,10 @@ from itertools import product
 import numpy as np
 import pytest
 import torch
-from support import ragged, seq2seq_run
+from support import generator_of, learner_of, ragged, seq2seq_run
 
 from eoslab import Until
-from eoslab.data.vocabulary import BOS, EOS, PAD, UNK, pad
+from eoslab.core.vocabulary import BOS, EOS, PAD, UNK, pad
 from eoslab.decode.greedy import greedy
 from eoslab.decode.search import search
 
@@ -24,9 +24,9 @@ MODELS = {
 def model(request):
     """Random weights, large enough for outputs to vary."""
     run, rng = seq2seq_run(**MODELS[request.param]), np.random.default_rng(1)
-    weights = run.model.learner(run, SIZES, 7, "cpu").weights()
+    weights = learner_of(run, SIZES, 7, "cpu").weights()
     weights = {name: array + rng.normal(0, 0.5, array.shape).astype("f") for name, array in weights.items()}
-    return run.model.generator(SIZES, weights, "cpu")
+    return generator_of(run.model, SIZES, weights, "cpu")
 
 
 @torch.no_grad()

@@ -6,13 +6,14 @@ from support import doubling_pairs, eoslab, make_split, seq2seq_run
 from eoslab import load
 from eoslab.config.load import load as load_config
 from eoslab.config.runs import expand
+from eoslab.core.errors import EoslabError
+from eoslab.core.files import read_arrays, read_json, write_json
+from eoslab.core.specs.evaluation import Decoding
+from eoslab.core.specs.runs import Fertility, FertilityRun
 from eoslab.data.examples import stream
 from eoslab.decode.outputs import decode
 from eoslab.decode.stops import limits
 from eoslab.decode.trained import Trained
-from eoslab.errors import EoslabError
-from eoslab.files import read_arrays, read_json, write_json
-from eoslab.specs import Decoding, Fertility, FertilityRun
 from eoslab.train import fertility, seq2seq
 
 STOPS = ("eos", "fertility", "oracle", "probe", "proportional")

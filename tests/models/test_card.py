@@ -6,15 +6,24 @@ import numpy as np
 import pytest
 import torch
 from card.stand_in_card import StandInCard
-from support import ROOT, doubling_pairs, dyck_run, make_split, random_pairs, seq2seq_run
+from support import (
+    ROOT,
+    doubling_pairs,
+    dyck_run,
+    learner_of,
+    make_split,
+    random_pairs,
+    seq2seq_run,
+)
 
-from eoslab import registry
-from eoslab.data import dyck as dyck_data
+from eoslab.core import registry
+from eoslab.core.files import read_json
+from eoslab.core.specs.evaluation import Analysis, Decoding
+from eoslab.core.specs.runs import Fertility, FertilityRun
 from eoslab.decode.outputs import decode
-from eoslab.files import read_json
-from eoslab.models.adversary import PositionAdversary
-from eoslab.score.states import analyse
-from eoslab.specs import Analysis, Decoding, Fertility, FertilityRun
+from eoslab.engines.adversary import PositionAdversary
+from eoslab.score.analyses import analyse
+from eoslab.tasks import dyck as dyck_data
 from eoslab.train import dyck, fertility, seq2seq
 
 ADVERSARY = {"condition": "adversarial", "adversary_weight": 0.1}
@@ -58,7 +67,9 @@ def test_a_model_trains_decodes_and_is_analysed_on_a_card(tmp_path, data, preset
             stops = [name for name, rule in registry.stops.parts.items() if beam == 1 or not rule.greedy_only]
             decoding = Decoding(stops=stops, beam=beam, max_length=8)
             decode(tmp_path / "out.json", decoding, weights, split, lengths, "cuda")
-        analyse(tmp_path / "states.json", Analysis(examples=4), weights, split, weights, "cuda")
+        analyse(
+            tmp_path / "states.json", Analysis(name="attractors", examples=4), weights, split, weights, "cuda"
+        )
     ours, theirs = (read_json(path.with_name("run.json")) for path in (weights, on_cpu))
     assert ours["hardware"] == "a stand-in card"
     assert ours["curve"][-1] == pytest.approx(theirs["curve"][-1], rel=1e-3)
@@ -69,7 +80,7 @@ def test_a_model_trains_decodes_and_is_analysed_on_a_card(tmp_path, data, preset
 def test_a_learner_resumes_on_a_card(preset, options):
     run, batch = seq2seq_run(preset, **options), random_pairs(np.random.default_rng(0))
     with StandInCard():
-        first, second = (run.model.learner(run, (12, 12), 7, "cuda") for _ in range(2))
+        first, second = (learner_of(run, (12, 12), 7, "cuda") for _ in range(2))
         first.step([batch], 0, 0.01)
         second.restore(first.state())
         assert first.step([batch], 1, 0.01) == second.step([batch], 1, 0.01)

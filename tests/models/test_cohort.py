@@ -8,10 +8,12 @@ import pytest
 from support import doubling_pairs, make_split, seq2seq_run
 
 from eoslab import EoslabError
+from eoslab.core.files import read_arrays, read_json
 from eoslab.decode.trained import Trained
-from eoslab.files import read_arrays, read_json
-from eoslab.models.cohort_learner import CohortLearner
+from eoslab.models.build import learner_for
+from eoslab.models.opennmt.cohort_learner import CohortLearner
 from eoslab.train import cohort, seq2seq
+from eoslab.train.record import FIRST_NAME
 
 # The large ε keeps Adam from magnifying gradients that are pure rounding.
 SHORT = {"layers": 2, "batch_size": 64, "accumulate": 2, "steps": 30, "epsilon": 1e-4}
@@ -62,7 +64,7 @@ def test_each_run_learns_what_it_would_alone(tmp_path, splits, options):
         stock = run.model_copy(update={"model": run.model.model_copy(update={"engine": "torch"})})
         seq2seq.train(alone.with_name("weights.safetensors"), stock, split)
         (record, weights, notes), (expected, their_weights, their_notes) = stored(spec), stored(alone)
-        assert (record["cohort"], record["epochs"], notes) == (3, expected["epochs"], their_notes)
+        assert (record["epochs"], notes) == (expected["epochs"], their_notes)
         assert record["curve"] == [pytest.approx(point, rel=1e-3) for point in expected["curve"]]
         assert weights.keys() == their_weights.keys()
         for name, array in weights.items():
@@ -70,18 +72,19 @@ def test_each_run_learns_what_it_would_alone(tmp_path, splits, options):
         assert Trained(spec.with_name("weights.safetensors")).spec == run
 
 
-def test_dropout_is_as_strong_as_opennmts_and_differs_between_runs(tmp_path, splits):
-    (run, _), specs, files = planned(tmp_path, splits, MEMBERS[:2], dropout=0.3, clip=0)
-    twins = cohort.Cohort([cohort.Member(specs[0].parent, files[0]) for _ in range(2)], "cpu")
+def test_dropout_is_as_strong_as_opennmts(tmp_path, splits):
+    members = [(6, "eos", 1), (6, "eos", 2)]
+    (run, _), specs, files = planned(tmp_path, splits, members, dropout=0.3, clip=0)
+    twins = cohort.Cohort([cohort.Member(spec.parent, files[0]) for spec in specs], "cpu")
     learner, rows = twins.learner, np.full((1, 2, 2, 64 // 3), -1)
     rows[:, :, 0, :8] = np.arange(8)
     learner.steps(rows.repeat(60, 0), 0, [0.01] * 60)
-    assert len(set(learner.take_loss())) == 2
+    learner.take_loss()
 
-    lesson = seq2seq.Lesson(run, files[0])
-    stock = run.model.model_copy(update={"engine": "torch"}).learner(run, lesson.words, 6, "cpu")
+    data = seq2seq.TrainingData(run, files[0])
+    stock = learner_for(run, data.vocabularies, 6, "torch", "cpu")
     stock.restore({f"0.{name}": array for name, array in learner.weights(0).items()})
-    batch = lesson.training.batch(np.arange(8))
+    batch = data.training.batch(np.arange(8))
     theirs = [np.divide(*stock.step([batch], number, 0)) for number in range(300)]
     noise = 4 * np.std(theirs) * (2 / 300) ** 0.5
     assert np.mean(theirs) > learner.loss(rows[0])[0] + 5 * noise
@@ -89,7 +92,19 @@ def test_dropout_is_as_strong_as_opennmts_and_differs_between_runs(tmp_path, spl
     assert learner.take_loss()[0] == pytest.approx(np.mean(theirs), abs=noise)
 
 
-def test_a_stopped_cohort_resumes_exactly(tmp_path, splits, monkeypatch):
+def test_a_run_does_not_depend_on_the_other_members(tmp_path, splits):
+    jobs = [
+        planned(tmp_path / str(len(members)), splits, members, dropout=0.3)[1:]
+        for members in (MEMBERS, MEMBERS[2:])
+    ]
+    for job in jobs:
+        cohort.train(*job, "cpu")
+    among, alone = (stored(specs[-1])[0] for specs, _ in jobs)
+    assert (among["cohort"], alone["cohort"]) == (3, 1)
+    assert among["curve"] == [pytest.approx(point, rel=1e-4) for point in alone["curve"]]
+
+
+def test_a_stopped_cohort_resumes_exactly_though_an_upgrade_renames_its_runs(tmp_path, splits, monkeypatch):
     whole, broken = (planned(tmp_path / name, splits, dropout=0.1)[1:] for name in ("whole", "broken"))
     cohort.train(*whole, "cpu")
     steps = CohortLearner.steps
@@ -102,6 +117,9 @@ def test_a_stopped_cohort_resumes_exactly(tmp_path, splits, monkeypatch):
     monkeypatch.setattr(CohortLearner, "steps", stopping)
     with pytest.raises(EoslabError, match="resumes at step 16"):
         cohort.train(*broken, "cpu")
+    specs, _ = broken
+    specs[0].with_name(FIRST_NAME).write_text(specs[0].parent.name)
+    specs[0] = specs[0].parent.rename(tmp_path / "broken/renamed") / "spec.json"
     cohort.train(*broken, "cpu")
     for (record, weights, _), (resumed, same, _) in zip(
         map(stored, whole[0]), map(stored, broken[0]), strict=True

@@ -3,12 +3,12 @@ import pytest
 import torch
 from support import doubling_pairs, make_split
 
+from eoslab.core.files import read_arrays
+from eoslab.core.specs.runs import Fertility, FertilityRun
+from eoslab.core.vocabulary import Vocabulary
 from eoslab.data.examples import stream
-from eoslab.data.vocabulary import Vocabulary
-from eoslab.files import read_arrays
-from eoslab.models.fertility import LinearCounts, StackCounts, predict, predicted_lengths
-from eoslab.parts.tasks import pcfg, scan
-from eoslab.specs import Fertility, FertilityRun
+from eoslab.models.fertility.network import LinearCounts, StackCounts, predict, predicted_lengths
+from eoslab.tasks import pcfg, scan
 from eoslab.train import fertility
 
 

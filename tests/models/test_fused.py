@@ -7,9 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import dyck_run, random_pairs, seq2seq_run
 
-from eoslab.data import dyck
-from eoslab.kernels.jit import cache_folder
-from eoslab.models import dyck_fused, dyck_torch, rnn, rnn_fused
+from eoslab.engines.kernels.jit import cache_folder
+from eoslab.models.dyck import fused as dyck_fused
+from eoslab.models.dyck import network as dyck_torch
+from eoslab.models.rnn import fused as rnn_fused
+from eoslab.models.rnn import network as rnn
+from eoslab.tasks import dyck
 from eoslab.train.dyck import initial_weights
 
 SIZES = (12, 12)
@@ -40,8 +43,8 @@ def test_dyck_loss_and_every_gradient(seed, hidden, types, count, longest):
     run = dyck_run(bracket_types=types, model={"hidden": hidden}, seeds=[seed])
     weights = {name: 2 * array for name, array in initial_weights(run).items()}
     batch = ragged_strings(np.random.default_rng(seed), count, longest, 2 * types + 1)
-    fused = dyck_fused.Learner(run, weights)
-    loss, tokens, gradients = autograd(dyck_torch.Learner(run, weights), batch)
+    fused = dyck_fused.FusedDyckLearner(run, weights)
+    loss, tokens, gradients = autograd(dyck_torch.DyckLearner(run, weights), batch)
     assert (
         fused.differentiate([batch], 0)
         == fused.loss(batch)
@@ -53,7 +56,9 @@ def test_dyck_loss_and_every_gradient(seed, hidden, types, count, longest):
 @pytest.mark.parametrize("clip", [0, 0.05])
 def test_dyck_trajectory_and_states_over_4000_tokens(clip):
     run, rng = dyck_run(model={"clip": clip}), np.random.default_rng(0)
-    fused, stock = (engine.Learner(run, initial_weights(run)) for engine in (dyck_fused, dyck_torch))
+    fused, stock = (
+        kind(run, initial_weights(run)) for kind in (dyck_fused.FusedDyckLearner, dyck_torch.DyckLearner)
+    )
     for step in range(40):
         batch = [dyck.sample(rng, 16, 2, 4, (88, 116))]
         assert fused.step(batch, step, 0.01) == pytest.approx(stock.step(batch, step, 0.01), rel=1e-4)
@@ -101,8 +106,8 @@ def test_encoder_decoder_loss_and_every_gradient(seed, quarter, embedding, layer
     rng = np.random.default_rng(seed)
     batch, fused, stock = (
         random_pairs(rng, count),
-        rnn_fused.Learner(run, SIZES, 7),
-        rnn.Learner(run, SIZES, 7),
+        rnn_fused.FusedRnnLearner(run, SIZES),
+        rnn.RnnLearner(run, SIZES, 7),
     )
     ours = rnn_fused.Pass(run.model, fused.w, batch, rng)
     ours.backward(fused.dw)
@@ -118,7 +123,7 @@ def test_encoder_decoder_loss_and_every_gradient(seed, quarter, embedding, layer
 
 def test_dropout_and_feeding_back_happen_at_their_rates():
     run, rng = seq2seq_run(dropout=0.3, teacher_forcing=0.25), np.random.default_rng(0)
-    weights, batch = rnn_fused.Learner(run, SIZES, 7).w, random_pairs(rng, 16)
+    weights, batch = rnn_fused.FusedRnnLearner(run, SIZES).w, random_pairs(rng, 16)
     gold = rnn_fused.Pass(run.model, weights, batch, None).read_tokens
     passes = [rnn_fused.Pass(run.model, weights, batch, rng) for _ in range(300)]
     masks = np.stack([one.output_mask for one in passes])
@@ -129,7 +134,7 @@ def test_dropout_and_feeding_back_happen_at_their_rates():
 @pytest.mark.parametrize("teacher_forcing", [0, 1])
 def test_encoder_decoder_trajectory(teacher_forcing):
     run, rng = seq2seq_run(dropout=0, teacher_forcing=teacher_forcing, clip=0.1), np.random.default_rng(0)
-    fused, stock = (engine.Learner(run, SIZES, 7) for engine in (rnn_fused, rnn))
+    fused, stock = rnn_fused.FusedRnnLearner(run, SIZES), rnn.RnnLearner(run, SIZES, 7)
     for step in range(25):
         batch = [random_pairs(rng, 16)]
         assert fused.step(batch, step, 0.005) == pytest.approx(stock.step(batch, step, 0.005), rel=1e-4)

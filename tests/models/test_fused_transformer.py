@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 import torch
-from support import ragged, random_pairs, seq2seq_run
+from support import generator_of, learner_of, ragged, random_pairs, seq2seq_run
 
 from eoslab.decode.search import search
-from eoslab.kernels import rows
-from eoslab.models import fused_blocks
-from eoslab.models.torch_twin import TorchTwin
+from eoslab.engines import fused_blocks
+from eoslab.engines.kernels import rows
+from eoslab.engines.torch_twin import TorchTwin
 
 SIZES = (12, 12)
 WIDE = {"hidden": 64, "heads": 4, "feed_forward": 128, "layers": 2}
@@ -24,7 +24,7 @@ VARIANTS = [
 
 def twins(preset, options):
     runs = (seq2seq_run(preset, **{"clip": 0} | options, engine=engine) for engine in ("fused", "torch"))
-    fused, stock = (run.model.learner(run, SIZES, 7, "cpu") for run in runs)
+    fused, stock = (learner_of(run, SIZES, 7, "cpu") for run in runs)
     assert isinstance(fused, TorchTwin)
     assert not isinstance(stock, TorchTwin)
     return fused, stock
@@ -67,7 +67,7 @@ def test_a_trajectory_that_changes_engine_and_its_outputs(preset, options):
     assert fused.loss(batches[0]) == pytest.approx(stock.loss(batches[0]), rel=1e-3)
     sources = ragged(np.random.default_rng(1), 6, 7, 12)
     ours, theirs = (
-        search(stock.training.generator(SIZES, one.weights(), "cpu"), sources, [5] * 6)
+        search(generator_of(stock.training, SIZES, one.weights(), "cpu"), sources, [5] * 6)
         for one in (fused, stock)
     )
     assert ours == theirs

@@ -5,14 +5,14 @@ import pytest
 import torch
 from support import ragged, random_pairs, seq2seq_run
 
-from eoslab.data.vocabulary import BOS, EOS, PAD, Vocabulary, pad
+from eoslab.core.vocabulary import BOS, EOS, PAD, Vocabulary, pad
 from eoslab.decode.search import search
 from eoslab.decode.states import trace
-from eoslab.models.opennmt import model as opennmt
+from eoslab.models.opennmt import network as opennmt
 from eoslab.models.opennmt.generator import OpenNmtGenerator
 from eoslab.models.opennmt.install import without_extras
-from eoslab.models.opennmt.learner import Learner
-from eoslab.parts.tasks import scan
+from eoslab.models.opennmt.learner import OpenNmtLearner
+from eoslab.tasks import scan
 from eoslab.train.schedules import rate_at
 
 SIZES = (12, 12)
@@ -29,7 +29,7 @@ def test_an_unknown_option_is_refused():
 
 @pytest.mark.parametrize(("preset", "options"), VARIANTS)
 def test_stepping_a_padded_batch_gives_the_states_of_training(preset, options):
-    model, rng = Learner(seq2seq_run(preset, **options), SIZES, 7).model, np.random.default_rng(0)
+    model, rng = OpenNmtLearner(seq2seq_run(preset, **options), SIZES, 7).model, np.random.default_rng(0)
     generator, sources, targets = OpenNmtGenerator(model, "cpu"), ragged(rng, 4, 7, 12), ragged(rng, 4, 9, 12)
     trace(generator, sources, [[5] * 20] * 4)  # an earlier, longer batch must leave nothing behind
     for source, target, stepped in zip(sources, targets, trace(generator, sources, targets), strict=True):
@@ -45,7 +45,7 @@ def test_stepping_a_padded_batch_gives_the_states_of_training(preset, options):
 def test_opennmt_decodes_48_actions_from_a_9_word_command(preset):
     command, actions = "jump around left thrice and walk around right thrice", dict(scan.pairs())
     words = Vocabulary.count([command.split()], 99)
-    generator = OpenNmtGenerator(Learner(seq2seq_run(preset), SIZES, 7).model, "cpu")
+    generator = OpenNmtGenerator(OpenNmtLearner(seq2seq_run(preset), SIZES, 7).model, "cpu")
     generator.model.generator.bias.data[EOS] = 50  # however much it wants to stop
     (output,) = search(generator, [words.encode(command.split())], [len(actions[command].split())])
     assert len(output) == 48
@@ -86,7 +86,7 @@ def test_training_steps_equal_those_of_opennmts_trainer(preset, options, flags):
         from onmt.utils.optimizers import Optimizer
 
     run, rng = seq2seq_run(preset, normalization="sents", steps=10, **options), np.random.default_rng(0)
-    spec, ours, theirs = run.model, Learner(run, SIZES, 7), Learner(run, SIZES, 7)
+    spec, ours, theirs = run.model, OpenNmtLearner(run, SIZES, 7), OpenNmtLearner(run, SIZES, 7)
     steps = [[random_pairs(rng) for _ in range(spec.accumulate)] for _ in range(10)]
     for number, batches in enumerate(steps):
         ours.step(batches, number, rate_at(spec, number + 1, spec.hidden))

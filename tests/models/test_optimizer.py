@@ -4,7 +4,7 @@ from functools import partial
 import pytest
 import torch
 
-from eoslab.models.optimizer import Adam, Sgd
+from eoslab.engines.optimizer import Adam, Sgd
 
 
 @pytest.mark.parametrize(

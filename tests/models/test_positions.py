@@ -5,18 +5,19 @@ import math
 import numpy as np
 import pytest
 import torch
-from support import ragged, seq2seq_run
+from support import learner_of, ragged, seq2seq_run, vocabularies
 from transformers.models.t5.modeling_t5 import T5Attention
 
-from eoslab.data.vocabulary import BOS, pad
+from eoslab.core.vocabulary import BOS, pad
 from eoslab.decode.greedy import greedy
 from eoslab.decode.search import search
 from eoslab.decode.states import OWN, trace
-from eoslab.models import network
+from eoslab.engines import network
+from eoslab.engines.torch_learner import to_arrays
 from eoslab.models.attention import Cache
-from eoslab.models.decoder_only import alibi_slopes, buckets
-from eoslab.models.relative_transformer import SelfAttention
-from eoslab.models.torch_learner import to_arrays
+from eoslab.models.decoder.positions.alibi import alibi_slopes
+from eoslab.models.decoder.positions.relative import buckets
+from eoslab.models.relative.network import SelfAttention
 
 SCHEMES = ["none", "sinusoidal", "learned", "rotary", "alibi", "relative"]
 MODELS = [("tiny_decoder", {"positions": name}) for name in SCHEMES] + [
@@ -138,10 +139,13 @@ def test_cached_decoding_of_any_batch_equals_uncached_decoding_of_each_source_al
     for source, target, stepped in zip(sources, targets, trace(cached, sources, targets), strict=True):
         whole = cached(torch.tensor([source]), torch.tensor(pad([[BOS, *target]])))[1][0]
         np.testing.assert_allclose(stepped.states, whole, atol=1e-4)
-    uncached, limits = network.Generator(spec, (12, 12), to_arrays(cached), "cpu"), [3, 7, 2, 6, 5]
+    uncached, limits = (
+        network.Rereading(spec, vocabularies((12, 12)), to_arrays(cached), "cpu"),
+        [3, 7, 2, 6, 5],
+    )
     assert search(cached, sources, limits, beam=3) == search(uncached, sources, limits, beam=3, rows=1)
 
 
 def test_a_network_trains_with_its_dropout_from_the_first_step():
     run = seq2seq_run("tiny_decoder", engine="torch")
-    assert all(part.training for part in run.model.learner(run, (12, 12), 7, "cpu").modules.modules())
+    assert all(part.training for part in learner_of(run, (12, 12), 7, "cpu").modules.modules())

@@ -7,16 +7,16 @@ from support import doubling_pairs, make_split, ragged
 import eoslab
 from eoslab.config.load import load
 from eoslab.config.runs import expand
+from eoslab.core.files import read_json
+from eoslab.core.specs.evaluation import Analysis, Decoding
+from eoslab.core.vocabulary import BOS
 from eoslab.data.examples import stream
-from eoslab.data.vocabulary import BOS
 from eoslab.decode.outputs import decode
 from eoslab.decode.search import search
 from eoslab.decode.states import trace
-from eoslab.files import read_json
-from eoslab.models.pretrained import Network
-from eoslab.parts.models import pretrained
-from eoslab.score.states import analyse
-from eoslab.specs import Analysis, Decoding
+from eoslab.models.pretrained import settings as pretrained
+from eoslab.models.pretrained.network import Network
+from eoslab.score.analyses import analyse
 from eoslab.train import seq2seq
 
 
@@ -56,7 +56,7 @@ def test_a_model_is_fine_tuned_in_its_own_tokens_decoded_and_opened(folder, tmp_
     assert record["versions"][folder.name] == run.model.checksum is not None
 
     decode(tmp_path / "out.json", Decoding(stops=["eos", "oracle", "probe"], max_length=20), weights, split)
-    analyse(tmp_path / "states.json", Analysis(examples=4), weights, split, weights)
+    analyse(tmp_path / "states.json", Analysis(name="attractors", examples=4), weights, split, weights)
     first, tokens = next(stream(split, "ood")), read_json(tmp_path / "out.json")["oracle"]["ood"][0]
     source, text = ("".join(one.split()).replace("▁", " ").strip() for one in (first.source, tokens))
     assert eoslab.load(weights.parent).translate([source], length=first.length) == [text]

@@ -7,19 +7,22 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
-from support import doubling_pairs, dyck_run, make_split, seq2seq_run
+from support import doubling_pairs, dyck_run, learner_of, make_split, seq2seq_run
 
-from eoslab.data import dyck as dyck_data
+from eoslab.core.errors import EoslabError
+from eoslab.core.files import read_arrays, read_json
+from eoslab.core.specs.dyck import DyckRun
+from eoslab.core.specs.evaluation import Decoding
+from eoslab.core.vocabulary import EOS, PAD
 from eoslab.data.examples import stream
-from eoslab.data.vocabulary import EOS, PAD
 from eoslab.decode.states import trace
 from eoslab.decode.stops import generate
 from eoslab.decode.trained import Trained
-from eoslab.errors import EoslabError
-from eoslab.files import read_arrays, read_json
-from eoslab.models import fused_blocks, rnn_fused
-from eoslab.models.adversary import PositionAdversary
-from eoslab.specs import Decoding, DyckRun
+from eoslab.engines import fused_blocks
+from eoslab.engines.adversary import PositionAdversary
+from eoslab.engines.choice import engine_for
+from eoslab.models.rnn import fused as rnn_fused
+from eoslab.tasks import dyck as dyck_data
 from eoslab.train import dyck, loop, seq2seq
 from eoslab.train.batches import epoch_batches
 
@@ -53,7 +56,7 @@ def test_what_reaches_the_loss(tmp_path, data, monkeypatch, back_end, condition)
 
     watch(rnn_fused.Pass, "backward", lambda self, dw: self.gold)
     watch(fused_blocks.Blocks, "loss", lambda self, name, x, gold, smoothing: gold)
-    watch(import_module("eoslab.models.rnn"), "cross_entropy", lambda logits, targets: targets)
+    watch(import_module("eoslab.models.rnn.network"), "cross_entropy", lambda logits, targets: targets)
     watch(torch.nn.CrossEntropyLoss, "forward", lambda self, logits, targets: targets)
     model = {"preset": back_end} if "tiny" in back_end else {"engine": back_end}
     run = seq2seq_run(condition=condition, steps=1, batch_size=10**6, **model)
@@ -189,9 +192,9 @@ def train(folder, run, data, strings):
 
 def interrupted(folder, run, data, strings, at):
     learner = (
-        dyck.engine(run).Learner
+        type(dyck.learner_for(run, engine_for(run), "cpu"))
         if isinstance(run, DyckRun)
-        else type(run.model.learner(run, (9, 9), 9, "cpu"))
+        else type(learner_of(run, (9, 9), 9, "cpu"))
     )
     step = learner.step
 

@@ -9,31 +9,32 @@ import numpy as np
 import tiny_hub
 from support import doubling_pairs, dyck_run, make_split, seq2seq_run
 
-from eoslab import registry
-from eoslab.data import dyck as dyck_strings
+from eoslab.core import registry
+from eoslab.core.files import read_arrays, read_json
+from eoslab.core.specs.data import Corpus
+from eoslab.core.specs.runs import Fertility, FertilityRun
 from eoslab.data.examples import stream
-from eoslab.files import read_arrays, read_json
-from eoslab.specs import Corpus, Fertility, FertilityRun
+from eoslab.tasks import dyck as dyck_strings
 from eoslab.train import dyck, fertility, seq2seq
 
 STEPS = 4  # later losses drift apart on another type of CPU
-SCHEMES = ["none", "sinusoidal", "learned", "rotary", "alibi", "relative"]
+SCHEMES = [name for name in registry.schemes if not registry.schemes[name].origin]
+OPENNMT_SCHEMES = ["none", "sinusoidal", "rotary", "alibi", "relative"]
 NARROW = {"hidden": 16, "heads": 2, "feed_forward": 16}
 STOCK = {"engine": "torch", "dropout": 0}
 MODELS = {
     "rnn": ("tiny_lstm", {}),
     "rnn/torch": ("tiny_lstm", STOCK),
-    "rnn/gru": ("tiny_lstm", {"cell": "gru", "attention": True, "dropout": 0}),
+    "rnn/gru": ("tiny_lstm", STOCK | {"cell": "gru", "attention": True}),
     "opennmt_rnn": ("tiny_attention_lstm", {}),
     "transformer": ("tiny_transformer", {"dropout": 0.1}),
     "transformer/paper": ("scan_transformer", NARROW | {"warmup": 100}),
-    **{f"transformer/{name}": ("tiny_transformer", STOCK | {"positions": name}) for name in SCHEMES},
+    **{f"transformer/{name}": ("tiny_transformer", STOCK | {"positions": name}) for name in OPENNMT_SCHEMES},
     **{f"decoder/{name}": ("tiny_decoder", {"positions": name, "dropout": 0.1}) for name in SCHEMES},
     **{f"decoder/{name}/torch": ("tiny_decoder", STOCK | {"positions": name}) for name in SCHEMES},
     "relative_transformer": ("small_universal", NARROW | {"universal": False}),
     "relative_transformer/universal": ("small_universal", NARROW),
 }
-del MODELS["transformer/learned"]
 PAIRS = doubling_pairs()
 TEXT = [(f"Er sagt's {n}-mal, ja.", f"He says it, {'and again ' * n}(twice).") for n in range(40)]
 

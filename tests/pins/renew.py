@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 import pytest
 from pins.cases import CASES, measure
 
-from eoslab import revisions
+from eoslab.core import revisions
 
 FILE = Path(__file__).with_name("results.json")
 

@@ -6,7 +6,7 @@ import pytest
 from pins.cases import CASES, measure
 from pins.renew import FILE, pin_of, renewed, same
 
-from eoslab import registry, revisions
+from eoslab.core import registry, revisions
 
 PINS = json.loads(FILE.read_text())
 pytestmark = pytest.mark.xdist_group("pins")
@@ -27,7 +27,7 @@ def test_a_result_is_as_it_was_pinned(measured, name):
 
 def test_all_that_decides_weights_has_a_pin(measured):
     pinned = {str(use) for spec, _ in measured.values() for use in revisions.uses(spec)}
-    kinds = [registry.tasks, registry.conditions, registry.models]
+    kinds = [registry.tasks, registry.conditions, registry.models, registry.schemes, registry.mixers]
     parts = {f"{kind.kind}/{name}" for kind in kinds for name in kind if not kind[name].origin}
     assert parts | {f"stage/{name}" for name in revisions.STAGES} <= pinned
 

@@ -3,7 +3,7 @@
 import pytest
 from support import rows, snakemake
 
-from eoslab.files import read_json
+from eoslab.core.files import read_json
 
 STUDY = ["--cores", "1", "--config", "scale=smoke", "experiments=scan", "device=cpu"]
 

@@ -10,7 +10,7 @@ from support import ROOT, eoslab, execute, snakemake
 from eoslab.config.arguments import settings_from
 from eoslab.config.load import load
 from eoslab.config.runs import expand
-from eoslab.errors import EoslabError
+from eoslab.core.errors import EoslabError
 from eoslab.pipeline.study import Study
 
 

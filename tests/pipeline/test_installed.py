@@ -69,6 +69,13 @@ def test_the_extending_page_works_with_a_package_from_a_wheel(tmp_path):
     columns = ("experiment", "data", "model", "condition", "stop", "metric")
     found = {tuple(row[column] for column in columns) for row in rows(work / "results/quick/metrics.csv")}
     assert ("mine", "doubling", "summary", "half_eos", "twice", "first_token") in found
+    assert {row[2] for row in found} == {"summary", "rotary", "restart", "fading"}
+    positions = (work / "results/quick/tables/mine-positions.md").read_text()
+    for text in (positions, (work / "results/quick/report.html").read_text()):
+        assert all(name in text for name in ("rotary", "restart places=32", "learned, fading keep=0.8"))
+    scheme, mixer = (len(block.splitlines()) for block in plugin[-2:])
+    assert scheme <= 15
+    assert mixer <= 30
     tables = "".join(path.read_text() for path in work.glob("results/quick/tables/*.md"))
     for text in (tables, (work / "results/quick/report.html").read_text()):
         assert all(name in text for name in ("doubling", "summary", "Half EOS+Twice", "first token"))

@@ -75,10 +75,15 @@ def edit(path, old, new):
         ("my_lab.py", "tokens[:1]", "tokens[:2]", {"scores"}),
         ("my_lab.py", "2 * len", "3 * len", {"decoded", "scores"}),
         ("my_lab.py", "< 0.5", "< 0.4", {"run"}),
-        ("my_lab.py", '"abc"', '"abd"', {"data", "run"}),
-        ("helper.py", "* 2", "* 3", {"data", "run"}),
+        ("my_lab.py", '"abc"', '"abd"', {"data", "run", "decoded", "scores"}),
+        ("helper.py", "* 2", "* 3", {"data", "run", "decoded", "scores"}),
         ("config.yaml", "cutoffs: 8", "cutoffs: 8, task_options: {size: 60}", set()),
-        ("config.yaml", "cutoffs: 8", "cutoffs: 8, task_options: {size: 70}", {"data", "run"}),
+        (
+            "config.yaml",
+            "cutoffs: 8",
+            "cutoffs: 8, task_options: {size: 70}",
+            {"data", "run", "decoded", "scores"},
+        ),
     ],
 )
 def test_an_edit_renames_just_what_uses_it(lab, file, old, new, renamed):
@@ -115,7 +120,7 @@ def test_faults_in_jobs_are_named_and_harmless_edits_can_be_kept(lab):
 
     edit(lab / "my_lab.py", "rng, size=60", "rng, size=60, unused=0")
     assert planned(lab)["train_seq2seq"] == 1
-    assert "Kept 3 folders" in eoslab(lab, "keep").stdout
+    assert "Kept 4 folders" in eoslab(lab, "keep").stdout
     assert not {"prepare_corpus", "split_corpus", "train_seq2seq"} & set(planned(lab))
 
 

@@ -9,8 +9,8 @@ from filelock import FileLock
 from snakemake.iocontainers import Wildcards
 from support import BIN, ROOT, execute, snakemake
 
-from eoslab import devices
-from eoslab.files import read_json
+from eoslab.core import devices
+from eoslab.core.files import read_json
 from eoslab.pipeline.launch import Launch
 
 STOCK = [
@@ -61,7 +61,7 @@ def test_a_cluster_job_asks_for_a_gpu_where_it_needs_one(device, gpus):
     launch = Launch(cluster, {"scale": "paper", "device": device})
     last = {folder.run.experiment: Path(folder.path).name for folder in launch.study.runs}
     wildcards = [Wildcards(fromdict={"experiment": name, "folder": folder}) for name, folder in last.items()]
-    assert [launch.gpu(one) for one in wildcards] == gpus
+    assert [launch.resources.gpu(one) for one in wildcards] == gpus
 
 
 @pytest.mark.parametrize(("flags", "limited"), [([], False), (["--max-jobs-per-timespan", "5/1s"], True)])

@@ -12,8 +12,8 @@ from support import ROOT, doubling_pairs, eoslab, execute, planned, rows, snakem
 
 from eoslab import load
 from eoslab.config.load import merged
-from eoslab.files import read_arrays
-from eoslab.fingerprint import own_files
+from eoslab.core.files import read_arrays, read_rows
+from eoslab.core.fingerprint import own_files
 
 pytestmark = [pytest.mark.study, pytest.mark.xdist_group("staleness")]
 CONFIG = {
@@ -110,7 +110,14 @@ def test_nothing_touch_and_reordering_rebuild_nothing(project):
 def test_an_added_seed_or_cutoff_builds_those_runs(project):
     project.configure({"dyck": {"seeds": [1, 2, 3]}} | mine(cutoffs=[4, 6, 8]))
     assert project.planned() == SUMMARIES + seq2seq(
-        2, "split_corpus", "sample_dyck", "write_spec", "train_dyck", "score_dyck"
+        2,
+        "split_corpus",
+        "split_corpus",
+        "sample_dyck",
+        "sample_dyck",
+        "write_spec",
+        "train_dyck",
+        "score_dyck",
     )
 
 
@@ -150,7 +157,59 @@ def test_new_contents_under_the_same_name_rebuild_that_experiment(project):
     times = corpus.stat()
     corpus.write_text(corpus.read_text().replace("a", "z"))
     os.utime(corpus, ns=(times.st_atime_ns, times.st_mtime_ns))
-    assert project.planned() == SUMMARIES + seq2seq(4, "prepare_corpus", "split_corpus", "split_corpus")
+    assert project.planned() == SUMMARIES + seq2seq(4, "prepare_corpus", *["split_corpus"] * 4)
+
+
+def test_new_test_sizes_and_another_device_train_nothing(project):
+    before = project.weights()
+    project.configure({"device": "cuda"})
+    assert not project.planned()
+    project.configure({"dyck": {"test_size": 8}} | mine(test_size=8))
+    scored = Counter(
+        sample_dyck=2,
+        score_dyck=2,
+        split_corpus=2,
+        decode=4,
+        note_decoding=4,
+        score_outputs=4,
+        score_states=4,
+    )
+    assert project.planned() == SUMMARIES + scored
+    assert re.search(r"total +0 +6 +0 ", eoslab(project.folder, "plan", env=project.env).stdout)
+    project.run("tables")
+    assert project.weights() == before
+    records = read_rows(project.folder / "results/smoke/records.jsonl")
+    assert {record["run"]["spec"]["data"]["test_size"] for record in records} == {8}
+
+
+def test_an_official_splits_new_test_file_trains_nothing(project):
+    files = {"valid": "valid.tsv", "test": "test.tsv"}
+    project.configure({"experiments": ["mine"]} | mine(cutoffs=[8], models=["lstm"], **files))
+    for name in files.values():
+        (project.folder / name).write_text("e\te e\n")
+    project.run("tables")
+    (project.folder / "test.tsv").write_text("a b c d e\ta a b b c c d d e e\n")
+    assert "train_seq2seq" not in project.planned()
+    before = project.weights()
+    project.run("tables")
+    assert project.weights() == before
+    assert "ood" in {row["domain"] for row in project.metrics()}
+
+
+def test_a_sweep_reuses_the_variant_that_was_there(project):
+    project.configure(mine(sweep={"hidden": [8, 16]}))
+    assert project.planned() == SUMMARIES + seq2seq(4)
+    project.configure({})
+    assert not project.planned()
+
+
+def test_a_study_without_analyses_examines_no_states(project):
+    project.configure(mine(analyses=[], cutoffs=[4]))
+    assert "score_states" not in project.planned()
+    project.run()
+    assert not [
+        row for row in project.metrics() if row["experiment"] == "mine" and "position" in row["metric"]
+    ]
 
 
 def test_a_beam_decodes_again_and_trains_nothing(project):
@@ -181,9 +240,12 @@ def test_translate_drops_a_length_limit_that_the_config_has_dropped(project):
         ("report/figures/curves.py", Counter(draw_figures=1, render_report=1)),
         ("report/page.js", Counter(render_report=1)),
         ("report/page.html", Counter(render_report=1)),
-        ("parts/stops.py", SUMMARIES + Counter(decode=4, note_decoding=4, score_outputs=4)),
-        ("models/rnn.py", SUMMARIES + Counter(decode=4, note_decoding=4, score_outputs=4, score_states=4)),
-        ("kernels/language_model.py", SUMMARIES + Counter(score_dyck=2)),
+        ("decode/stop_rules.py", SUMMARIES + Counter(decode=4, note_decoding=4, score_outputs=4)),
+        (
+            "models/rnn/network.py",
+            SUMMARIES + Counter(decode=4, note_decoding=4, score_outputs=4, score_states=4),
+        ),
+        ("engines/kernels/language_model.py", SUMMARIES + Counter(score_dyck=2)),
         ("models/opennmt/learner.py", Counter()),
     ],
 )
@@ -204,7 +266,7 @@ def test_an_edited_trainer_retrains_nothing_but_is_reported_until_its_runs_are_k
 
 
 def test_a_new_option_retrains_nothing_and_a_raised_revision_what_uses_it(project):
-    rnn = project.folder / "src/eoslab/parts/models/rnn.py"
+    rnn = project.folder / "src/eoslab/models/rnn/settings.py"
     rnn.write_text(rnn.read_text().replace("    embedding:", "    later: int = 3\n    embedding:"))
     assert not [rule for rule in project.planned() if rule.startswith("train_")]
     rnn.write_text(rnn.read_text().replace('model("rnn"', 'model("rnn", revision=2'))
@@ -275,12 +337,12 @@ def test_one_failure_stops_nothing_else_and_partial_tables_show_the_gap(project)
 def test_training_depends_on_no_code_of_a_later_stage():
     trainers = [f"eoslab.train.{name}" for name in ("dyck", "seq2seq", "fertility")]
     engines = [
-        f"eoslab.models.{name}" for name in ("dyck_fused", "dyck_torch", "rnn_fused", "opennmt.learner")
+        f"eoslab.models.{name}" for name in ("dyck.fused", "dyck.network", "rnn.fused", "opennmt.learner")
     ]
     assert {path.relative_to(ROOT / "src/eoslab").parts[0] for path in own_files(trainers + engines)} == {
         "data",
-        "kernels",
+        "core",
+        "engines",
         "models",
-        "parts",
         "train",
     }

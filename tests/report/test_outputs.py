@@ -15,15 +15,15 @@ from matplotlib.figure import Figure
 from playwright.sync_api import sync_playwright
 from support import ROOT, execute, require, rows
 
-from eoslab.aggregate.collect import collect
-from eoslab.aggregate.contents import Contents
-from eoslab.aggregate.records import read_records
-from eoslab.aggregate.results import Key
-from eoslab.files import write_json
+from eoslab.compare.collect import collect
+from eoslab.compare.contents import Contents
+from eoslab.compare.records import read_records
+from eoslab.compare.results import Key
+from eoslab.core.files import write_json
 from eoslab.report.figures import fonts
 from eoslab.report.figures.build import draw_all
 from eoslab.report.figures.canvas import basis
-from eoslab.report.figures.curves import against_beam
+from eoslab.report.figures.stopping import against_beam
 from eoslab.report.page import write_report
 from eoslab.report.table_files import write_tables
 

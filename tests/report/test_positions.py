@@ -3,12 +3,12 @@
 import pytest
 from support import ROOT
 
-from eoslab.aggregate.collect import collect
-from eoslab.aggregate.contents import Contents
-from eoslab.aggregate.positions import crosses
-from eoslab.aggregate.records import read_record
-from eoslab.aggregate.results import Results
-from eoslab.files import write_json
+from eoslab.compare.collect import collect
+from eoslab.compare.contents import Contents
+from eoslab.compare.positions import position_grids
+from eoslab.compare.records import read_record
+from eoslab.compare.results import Results
+from eoslab.core.files import write_json
 from eoslab.report.figures.positions import against_positions
 from eoslab.report.position_table import position_table
 
@@ -37,7 +37,7 @@ def test_the_table_and_the_figure_pair_seeds_and_show_the_published_figures(reco
     for number, record in enumerate(records):
         write_json(tmp_path / f"runs/{number}.json", record)
     collect(tmp_path / "metrics.csv", Contents(records={str(path): "" for path in tmp_path.glob("runs/*")}))
-    (cross,) = crosses(records)
+    (cross,) = position_grids(records)
     table = position_table(cross, Results(tmp_path))
     # Gaps of 0.4, 0.5 and 0.6 have a standard error of 0.0577, and t is 4.303.
     assert [(row[0], *row[-2:]) for row in table.rows] == [
@@ -56,11 +56,11 @@ def test_the_table_and_the_figure_pair_seeds_and_show_the_published_figures(reco
 def test_no_published_figure_stands_beside_another_cutoff(records):
     for record in records:
         record["label"]["setting"] = 26
-    assert not crosses(records)[0].published
+    assert not position_grids(records)[0].published
 
 
 def test_models_that_differ_in_more_than_positions_are_not_crossed(records):
     for record in records:
         if record["label"]["model"] == "decoder_none":
             record["run"]["spec"]["model"]["hidden"] = 32
-    assert not crosses(records)
+    assert not position_grids(records)

@@ -5,14 +5,15 @@ import runpy
 
 from support import ROOT, rows
 
-from eoslab.aggregate.collect import collect
-from eoslab.aggregate.contents import Contents
-from eoslab.aggregate.records import read_records
-from eoslab.aggregate.results import Cell, Key
-from eoslab.config.recipes import recipe
+from eoslab.compare.collect import collect
+from eoslab.compare.contents import Contents
+from eoslab.compare.records import read_records
+from eoslab.compare.results import Cell, Key
+from eoslab.config.dataset import Dataset
+from eoslab.config.load import load
+from eoslab.core.specs.runs import run_class
+from eoslab.papers.newman.state_figures import dyck_states
 from eoslab.report import cells
-from eoslab.report.figures.states import dyck_states
-from eoslab.specs import DyckRun, Seq2SeqRun
 
 PUBLISHED = ROOT / "results/published"
 
@@ -25,12 +26,12 @@ def test_metrics_csv_follows_from_the_records(tmp_path):
 
 
 def test_every_record_opens_with_its_recipe_and_holds_no_corpus_text_or_path():
+    sections = load({}).sections
+    dataset = Dataset(task="copy", cutoffs=[5])
     for record in read_records(PUBLISHED / "runs"):
         label = record["label"]
-        spec = (DyckRun if label["experiment"] == "dyck" else Seq2SeqRun).model_validate(
-            record["run"]["spec"]
-        )
-        assert recipe(label["experiment"], spec) == label["recipe"]
+        spec = run_class(record["run"]["spec"]).model_validate(record["run"]["spec"])
+        assert sections.get(label["experiment"], dataset).recipe(spec) == label["recipe"]
         generated = label["data"] in ("dyck", "scan", "scan_clauses", "copy", "addition", "pcfg")
         assert generated or not {"examples", "projection"} & record["details"].keys()
         assert not re.search(r"'/\w+/", repr(record))

@@ -5,13 +5,13 @@ import pytest
 from scipy.stats import ttest_ind
 from support import ROOT, rows
 
-from eoslab.aggregate.collect import collect
-from eoslab.aggregate.contents import Contents
-from eoslab.aggregate.flags import flags_of
-from eoslab.aggregate.records import read_records
-from eoslab.aggregate.results import Results
-from eoslab.aggregate.verdicts import findings, holds, interval
-from eoslab.files import write_json
+from eoslab.compare.collect import collect
+from eoslab.compare.contents import Contents
+from eoslab.compare.flags import flags_of
+from eoslab.compare.records import read_records
+from eoslab.compare.results import Results
+from eoslab.compare.verdicts import findings, holds, interval
+from eoslab.core.files import write_json
 from eoslab.report.cells import basis
 
 

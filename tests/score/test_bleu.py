@@ -4,9 +4,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sacrebleu import BLEU
 
+from eoslab.core.specs.data import Tokenizer
 from eoslab.data.tokenizers import detokenize
 from eoslab.score import bleu
-from eoslab.specs import Tokenizer
 
 WORDS = [
     "the",

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from sacrebleu import BLEU, CHRF
 from support import ROOT, eoslab
 
-from eoslab.errors import EoslabError
+from eoslab.core.errors import EoslabError
 from eoslab.score.files import score_files
 
 INPUTS = ROOT / "tests/inputs"

@@ -8,18 +8,20 @@ from sklearn.decomposition import PCA
 from sklearn.linear_model import LogisticRegression
 from support import dyck_run, make_split
 
-from eoslab.data.dyck import PAD, generate
-from eoslab.data.vocabulary import UNK, Vocabulary, spelled
-from eoslab.files import read_arrays, read_json, write_json
-from eoslab.models.dyck_torch import LanguageModel
-from eoslab.parts.tasks import scan
+from eoslab.core.files import read_arrays, read_json, write_json
+from eoslab.core.specs.dyck import PAD
+from eoslab.core.specs.evaluation import Scoring
+from eoslab.core.vocabulary import UNK, Vocabulary, spelled
+from eoslab.engines.logistic import fit_logistic
+from eoslab.models.dyck.network import LanguageModel
+from eoslab.papers.newman.attractors import attractor_exit_rate, attractor_motion
+from eoslab.papers.newman.looping import GROUPS, breakdown, group
 from eoslab.score import dyck, outputs
 from eoslab.score.errors import error_kind
-from eoslab.score.logistic import fit_logistic
-from eoslab.score.mechanisms import Plane, attractor_exit_rate, attractor_motion, length_manifold
-from eoslab.score.scan import GROUPS, breakdown, group
+from eoslab.score.geometry import Plane, length_manifold
 from eoslab.score.stacks import Tallies, stack_names
-from eoslab.specs import Scoring
+from eoslab.tasks import scan
+from eoslab.tasks.dyck import generate
 from eoslab.train.dyck import train
 
 
@@ -54,7 +56,7 @@ def test_chunked_dyck_scores_equal_a_plain_loop(tmp_path, monkeypatch, condition
         lambda *data: probes.append(LogisticRegression().fit(*data)) or fit_logistic(*data),
     )
     monkeypatch.setattr(dyck, "_CHUNK_TOKENS", 1)
-    dyck.score(tmp_path / "scores.json", tmp_path / "weights.safetensors", tmp_path / "data")
+    dyck.score(tmp_path / "scores.json", tmp_path / "weights.safetensors", run.data, [tmp_path / "data"])
 
     model = LanguageModel(read_arrays(tmp_path / "weights.safetensors")[0])
     losses, closings, empty, said = [], {}, [], []

@@ -4,56 +4,12 @@ DATA = "results/data/{experiment}/{folder}"
 DATA_LOG = "results/logs/data/{experiment}/{folder}"
 
 
-rule download_corpus:
-    """Europarl, checked against its checksum."""
-    output:
-        corpus=corpora.EUROPARL_FILE,
-    log:
-        "results/logs/data/download.log",
-    priority: 2
-    localrule: True
-    params:
-        url=corpora.EUROPARL_URL,
-        sha256=corpora.EUROPARL_SHA256,
-    shell:
-        "exec {sys.executable:q} -m eoslab.job download_corpus --url {params.url:q} --sha256 {params.sha256}"
-        " --output {output.corpus:q} --log {log:q}"
-
-
-rule write_scan:
-    """All of SCAN in its official format."""
-    output:
-        tasks="results/data/scan/tasks.txt",
-    log:
-        "results/logs/data/scan/tasks.log",
-    localrule: True
-    shell:
-        "exec {sys.executable:q} -m eoslab.job write_scan --output {output.tasks:q} --log {log:q}"
-
-
-rule sample_dyck:
-    """Training, validation and test strings for one depth and seed."""
-    output:
-        strings=f"{DATA}/strings.safetensors",
-    log:
-        f"{DATA_LOG}/strings.log",
-    benchmark:
-        f"{DATA_LOG}/strings.benchmark.tsv"
-    resources:
-        **launch.resources,
-    params:
-        spec=lambda w: study.folder(w).spec.text(),
-    shell:
-        "exec {sys.executable:q} -m eoslab.job sample_dyck --spec {params.spec:q}"
-        " --output {output.strings:q} --log {log:q}"
-
-
 rule prepare_corpus:
     """Read or generate, sample and tokenise. The files' checksums are in the folder's name."""
     input:
-        files=ancient(lambda w: study.folder(w).source.files),
-        valid_files=ancient(lambda w: study.folder(w).source.valid_files),
-        test_files=ancient(lambda w: study.folder(w).source.test_files),
+        files=ancient(lambda w: find.corpus(w).source.files),
+        valid_files=ancient(lambda w: find.corpus(w).source.valid_files),
+        test_files=ancient(lambda w: find.corpus(w).source.test_files),
     output:
         summary=f"{DATA}/corpus.json",
         parts=[f"{DATA}/{part}.jsonl" for part in ("pairs", "valid", "test")],
@@ -65,10 +21,10 @@ rule prepare_corpus:
         folder="corpus-[^/]+",
     priority: 2
     resources:
-        **launch.resources,
+        **launch.resources.of_job,
     params:
-        corpus=lambda w: study.folder(w).spec.text(),
-        flags=launch.flags,
+        corpus=lambda w: find.folder(w).spec.text(),
+        flags=launch.flags.of_job,
     shell:
         "exec {sys.executable:q} -m eoslab.job prepare_corpus --corpus {params.corpus:q}"
         " --files {input.files:q} --valid-files {input.valid_files:q} --test-files {input.test_files:q}"
@@ -78,8 +34,8 @@ rule prepare_corpus:
 rule split_corpus:
     """Short examples to train on, long ones to test on."""
     input:
-        corpus=lambda w: study.folder(w).corpus.marker,
-        parts=lambda w: study.folder(w).corpus.files[1:],
+        corpus=lambda w: find.split(w).corpus.marker,
+        parts=lambda w: find.split(w).corpus.parts,
     output:
         summary=f"{DATA}/split.json",
         parts=[f"{DATA}/{part}.jsonl" for part in ("train", "valid", "id", "ood")],
@@ -91,10 +47,10 @@ rule split_corpus:
         folder="split-[^/]+",
     priority: 2
     resources:
-        **launch.resources,
+        **launch.resources.of_job,
     params:
-        spec=lambda w: study.folder(w).spec.text(),
-        setting=lambda w: study.folder(w).setting,
+        spec=lambda w: find.folder(w).spec.text(),
+        setting=lambda w: find.split(w).setting,
     shell:
         "exec {sys.executable:q} -m eoslab.job split_corpus --spec {params.spec:q} --corpus {input.corpus:q}"
         " --setting {params.setting:q} --output {output.summary:q} --log {log:q}"

@@ -33,8 +33,8 @@ rule collect_metrics:
         f"{SUMMARY_LOG}/metrics.log",
     localrule: True
     params:
-        code=summaries.code("collect_metrics"),
-        plugins=launch.plugins,
+        code=summary_code("collect_metrics"),
+        plugins=launch.flags.of_summary,
     shell:
         "exec {sys.executable:q} -m eoslab.job collect_metrics --contents {input.contents:q}"
         " --output {output.metrics:q} --log {log:q} {params.plugins}"
@@ -52,8 +52,8 @@ rule tabulate_tables:
         f"{SUMMARY_LOG}/tables.log",
     localrule: True
     params:
-        code=summaries.code("tabulate_tables"),
-        plugins=launch.plugins,
+        code=summary_code("tabulate_tables"),
+        plugins=launch.flags.of_summary,
     shell:
         "exec {sys.executable:q} -m eoslab.job tabulate_tables --metrics {input.metrics:q}"
         " --records {input.records:q} --output {output.tables:q} --log {log:q} {params.plugins}"
@@ -69,8 +69,8 @@ rule draw_figures:
         f"{SUMMARY_LOG}/figures.log",
     localrule: True
     params:
-        code=summaries.code("draw_figures"),
-        plugins=launch.plugins,
+        code=summary_code("draw_figures"),
+        plugins=launch.flags.of_summary,
     shell:
         "exec {sys.executable:q} -m eoslab.job draw_figures --records {input.records:q}"
         " --output {output.figures:q} --log {log:q} {params.plugins}"
@@ -90,8 +90,8 @@ rule render_report:
         f"{SUMMARY_LOG}/report.log",
     localrule: True
     params:
-        code=summaries.code("render_report"),
-        plugins=launch.plugins,
+        code=summary_code("render_report"),
+        plugins=launch.flags.of_summary,
     shell:
         "exec {sys.executable:q} -m eoslab.job render_report --contents {input.contents:q}"
         " --metrics {input.metrics:q} --records {input.records:q} --output {output.report:q}"

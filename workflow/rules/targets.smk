@@ -1,24 +1,6 @@
 # What can be asked for by name. These rules run nothing themselves.
 
 
-rule dyck:
-    """Train and score the Dyck runs."""
-    input:
-        lambda _: study.targets("dyck"),
-
-
-rule scan:
-    """Train and score the SCAN runs."""
-    input:
-        lambda _: study.targets("scan"),
-
-
-rule translation:
-    """Train and score the translation runs."""
-    input:
-        lambda _: study.targets("translation"),
-
-
 rule tables:
     """metrics.csv and the tables."""
     input:

@@ -14,41 +14,17 @@ rule write_spec:
         spec="results/runs/{experiment}/{group,(fertility/)?}{folder}/spec.json",
     localrule: True
     params:
-        spec=lambda w: study.folder(w).spec.text(),
+        spec=lambda w: find.folder(w).spec.text(),
     shell:
         "printf '%s\\n' {params.spec:q} > {output.spec:q}"
-
-
-rule train_dyck:
-    """One language model."""
-    input:
-        spec=ancient(f"{RUN}/spec.json"),
-        strings=ancient(lambda w: study.folder(w).data.marker),
-    output:
-        weights=update(f"{RUN}/weights.safetensors"),
-        record=update(f"{RUN}/run.json"),
-    log:
-        f"{RUN_LOG}/run.log",
-    benchmark:
-        f"{RUN_LOG}/run.benchmark.tsv"
-    wildcard_constraints:
-        experiment="dyck",
-    threads: launch.threads
-    resources:
-        **launch.resources,
-    params:
-        flags=launch.flags,
-    shell:
-        "exec {sys.executable:q} -m eoslab.job train_dyck --spec {input.spec:q} --strings {input.strings:q}"
-        " --weights {output.weights:q} --log {log:q} {params.flags}"
 
 
 rule train_seq2seq:
     """One model of any kind. Long jobs start early, so that cores finish together."""
     input:
         spec=ancient(f"{RUN}/spec.json"),
-        split=ancient(lambda w: study.folder(w).data.marker),
-        parts=ancient(lambda w: study.folder(w).data.files[1:]),
+        split=ancient(lambda w: find.training_split(w).marker),
+        parts=ancient(lambda w: find.training_split(w).parts),
     output:
         weights=update(f"{RUN}/weights.safetensors"),
         record=update(f"{RUN}/run.json"),
@@ -59,11 +35,11 @@ rule train_seq2seq:
     wildcard_constraints:
         experiment="(?!dyck/)[^/]+",
     priority: 1
-    threads: launch.threads
+    threads: launch.resources.threads
     resources:
-        **launch.resources,
+        **launch.resources.of_job,
     params:
-        flags=launch.flags,
+        flags=launch.flags.of_job,
     shell:
         "exec {sys.executable:q} -m eoslab.job train_seq2seq --spec {input.spec:q} --split {input.split:q}"
         " --weights {output.weights:q} --log {log:q} {params.flags}"
@@ -80,9 +56,9 @@ rule cohorts:
     log:
         "results/logs/cohorts.log",
     resources:
-        **launch.cohort_resources,
+        **launch.resources.of_cohorts,
     params:
-        flags=launch.cohort_flags,
+        flags=launch.flags.of_cohorts,
     shell:
         "exec {sys.executable:q} -m eoslab.job cohorts --specs {input.specs:q} --splits {input.splits:q}"
         " --log {log:q} {params.flags}"
@@ -92,8 +68,8 @@ rule train_fertility:
     """The length model that all runs of one split and seed share."""
     input:
         spec=ancient(f"{LENGTH_MODEL}/spec.json"),
-        split=ancient(lambda w: study.folder(w).data.marker),
-        parts=ancient(lambda w: study.folder(w).data.files[1:]),
+        split=ancient(lambda w: find.training_split(w).marker),
+        parts=ancient(lambda w: find.training_split(w).parts),
     output:
         weights=update(f"{LENGTH_MODEL}/weights.safetensors"),
         record=update(f"{LENGTH_MODEL}/run.json"),
@@ -102,9 +78,9 @@ rule train_fertility:
     benchmark:
         f"{LENGTH_MODEL_LOG}/run.benchmark.tsv"
     resources:
-        **launch.resources,
+        **launch.resources.of_job,
     params:
-        flags=launch.flags,
+        flags=launch.flags.of_job,
     shell:
         "exec {sys.executable:q} -m eoslab.job train_fertility --spec {input.spec:q} --split {input.split:q}"
         " --weights {output.weights:q} --log {log:q} {params.flags}"

@@ -1,1 +1,1 @@
-"""Stage 1: one validated config, expanded into run specs."""
+"""From a user's settings to the runs that they ask for."""

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from eoslab.config.load import TOO_DEEP, check_size, merged, plugins_of
-from eoslab.errors import EoslabError
+from eoslab.core.errors import EoslabError
 
 MAX_BYTES = 2**18
 

@@ -1,27 +1,4 @@
-# Named models. docs/config.md explains each setting; docs/method.md says where the paper's come from.
-
-# The paper's recipes.
-scan_lstm: &scan_lstm
-  {kind: rnn, hidden: 200, embedding: 200, encoder_layers: 2, decoder_layers: 1, dropout: 0.5,
-   teacher_forcing: 0.5, batch_size: 16, rate: 0.001}
-scan_transformer: &scan_transformer
-  {kind: transformer, layers: 2, hidden: 128, heads: 8, feed_forward: 1024, dropout: 0.1,
-   batch_size: 128, batch_unit: tokens, source_markers: 2, accumulate: 2, initial_biases: uniform,
-   schedule: noam, rate: 2, warmup: 8000, beta2: 0.998, steps: 100000}
-translation_lstm:
-  {kind: opennmt_rnn, layers: 2, hidden: 500, embedding: 500, dropout: 0.3, batch_size: 64, like_length: true,
-   normalization: sents, optimizer: sgd, schedule: halving, rate: 1, clip: 5, steps: 100000,
-   by_cutoff: {25: {hidden: 1000, embedding: 1000}}}
-translation_transformer:
-  {<<: *scan_transformer, layers: 6, hidden: 512, feed_forward: 2048, batch_size: 4096, label_smoothing: 0.1}
-
-# The best plain Transformer on SCAN's length splits: that of Csordás, Irie and Schmidhuber (2021), at their recipe.
-relative_universal: &relative_universal
-  {kind: relative_transformer, universal: true, layers: 3, hidden: 128, heads: 8, feed_forward: 256, dropout: 0.1,
-   batch_size: 256, schedule: constant, rate: 0.001, clip: 5, steps: 50000}
-
-# The SCAN LSTM as the paper's text describes it, rather than its released configuration.
-scan_lstm_text: {<<: *scan_lstm, decoder_layers: 2, dropout: 0}
+# eoslab's own named models, all at reduced recipes. Each paper has its own in papers/.
 
 # Reduced recipes, of a minute or less on SCAN.
 small_lstm: &small_lstm
@@ -46,8 +23,9 @@ decoder_learned: {<<: *small_decoder, positions: learned}
 decoder_rotary: {<<: *small_decoder, positions: rotary}
 decoder_alibi: {<<: *small_decoder, positions: alibi}
 decoder_relative: {<<: *small_decoder, positions: relative}
-small_universal: {<<: *relative_universal, batch_size: 512, batch_unit: tokens, dropout: 0, hidden: 64, heads: 4,
-                  feed_forward: 128, schedule: one_cycle, rate: 0.003, beta2: 0.98, clip: 1, steps: 3000}
+small_universal:
+  {<<: *small_transformer, kind: relative_transformer, universal: true, layers: 3, hidden: 64, feed_forward: 128,
+   rate: 0.003, steps: 3000}
 
 # Reduced recipes for real text of some ten thousand pairs, of a few minutes.
 medium_attention_lstm:
@@ -56,9 +34,6 @@ medium_attention_lstm:
 medium_transformer:
   {<<: *small_transformer, hidden: 96, feed_forward: 192, dropout: 0.1, label_smoothing: 0.1, vocabulary: 3000,
    batch_size: 1024, rate: 0.004, steps: 1500}
-
-# Sutskever, Vinyals and Le (2014) in shape, not in size: two separate LSTMs, four deep, and a reversed source.
-primer: {<<: *small_lstm, encoder_layers: 4, decoder_layers: 4, reverse_source: true}
 
 # For tests: these learn next to nothing.
 tiny_lstm: {<<: *small_lstm, hidden: 16, embedding: 8, teacher_forcing: 0.5, rate: 0.02, steps: 200}

@@ -12,13 +12,40 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
-from eoslab import registry
-from eoslab.config import schema
 from eoslab.config.corpora import options_of
-from eoslab.config.models import presets
-from eoslab.specs import DyckModel, Fertility, Model, Training
+from eoslab.config.dataset import Dataset, FromFiles
+from eoslab.config.experiment import Experiment
+from eoslab.config.model_options import presets
+from eoslab.config.schema import config_class
+from eoslab.config.seq2seq import Seq2Seq
+from eoslab.core import registry
+from eoslab.core.parts import Part
+from eoslab.core.specs.dyck import DyckModel
+from eoslab.core.specs.model import Model
+from eoslab.core.specs.runs import Fertility
+from eoslab.core.specs.training import Training
 
-_NAMES = {"conditions": "condition", "stops": "stop", "metric": "metric", "metrics": "metric", "task": "task"}
+_NAMES = {
+    "conditions": "condition",
+    "stops": "stop",
+    "metric": "metric",
+    "metrics": "metric",
+    "task": "task",
+    "analyses": "analysis",
+}
+_LISTED = {
+    "Position schemes": "positions",
+    "Mixers": "mixer",
+    "Conditions": "condition",
+    "Stop rules": "stop",
+    "Metrics": "metric",
+    "Analyses": "analysis",
+}
+_BASES = {
+    Experiment: "It has the settings of every experiment, and these.",
+    Seq2Seq: "It has the settings of a sequence-to-sequence experiment, and these.",
+    FromFiles: "It has the settings of a sequence-to-sequence experiment that reads files, and these.",
+}
 _BOUNDS = {"exclusiveMinimum": "over", "minimum": "from", "maximum": "to", "exclusiveMaximum": "under"}
 _KINDS = {"integer": "whole number", "string": "text", "boolean": "`true` or `false`", "object": "mapping"}
 
@@ -57,7 +84,7 @@ def _forms(field: dict[str, Any]) -> list[dict[str, Any]]:
 
 def json_schema() -> dict[str, Any]:
     """For editors. It offers the registered names, and accepts any other, which may be a plug-in's."""
-    whole = schema.Config.model_json_schema(schema_generator=_Described)
+    whole = config_class().model_json_schema(schema_generator=_Described)
     model = {
         name: field for part in registry.models.parts.values() for name, field in _fields(part.define).items()
     }
@@ -66,6 +93,8 @@ def json_schema() -> dict[str, Any]:
         "preset": {"type": "string", "examples": list(presets())},
         "kind": {"examples": list(registry.models)},
     }
+    for kind in (registry.schemes, registry.mixers):
+        model[kind.kind]["examples"] = list(kind)
     for section in (whole, *whole["$defs"].values()):
         section["type"] = ["object", "null"]
         for name, field in section["properties"].items():
@@ -105,27 +134,33 @@ def _table(settings: Any, beyond: Any = None, absent: str = "by scale") -> str:
     """Of the settings that `beyond` lacks, or has with another default."""
     rows = ["| Key | Takes | Default | Meaning |", "| --- | --- | --- | --- |"]
     for name, field in _fields(settings).items():
-        takes, default = " or ".join(map(_values, _forms(field))), _default(settings, name, absent)
+        takes = " or ".join(map(_values, _forms(field)))
+        default = _default(settings, name, absent)
         if not beyond or name not in beyond.model_fields or _default(beyond, name, absent) != default:
             rows.append(f"| `{name}` | {takes} | {default} | {field.get('description', '')} |")
     return "\n".join(rows)
 
 
-def _about(part: registry.Part) -> str:
+def _about(part: Part) -> str:
     return " ".join((inspect.getdoc(part.define) or "").split())
 
 
 def _sections() -> Iterator[str]:
     yield "# Config reference"
     yield "`make docs` generates this page from the code. [Configuration](config.md) explains its use."
-    yield from ("## Top level", _table(schema.Config), "## Every experiment", _table(schema.Experiment))
-    yield from ("## `dyck`", _table(schema.Dyck, schema.Experiment))
-    yield from ("## `scan`, `translation` and each of `datasets`", _table(schema.Seq2Seq, schema.Experiment))
-    yield from ("### `scan`", _table(schema.Scan, schema.Seq2Seq))
-    yield from ("### `translation` and each of `datasets`", _table(schema.FromFiles, schema.Seq2Seq))
-    yield from ("### `translation`", _table(schema.Translation, schema.FromFiles))
-    yield from ("### Each of `datasets`", _table(schema.Dataset, schema.FromFiles))
+    yield from ("## Top level", _table(config_class()), "## Every experiment", _table(Experiment))
+    yield from ("## Every sequence-to-sequence experiment", _table(Seq2Seq, Experiment))
+    yield from ("### One that reads files", _table(FromFiles, Seq2Seq))
+    yield from ("### Each of `datasets`", _table(Dataset, FromFiles))
     yield from ("### `fertility`", _table(Fertility))
+    yield "## The papers' experiments"
+    for name, experiment in registry.experiments.parts.items():
+        section: Any = experiment.define
+        yield from (
+            f"### `{name}`",
+            f"{_about(experiment)} {_BASES[section.__base__]}",
+            _table(section, section.__base__),
+        )
     yield from ("## Training", "Every model has these settings.", _table(Training, absent="by preset"))
     yield from ("## Models", "Every model but Dyck's has these.", _table(Model, Training, "by preset"))
     for part in registry.models.parts.values():
@@ -136,15 +171,18 @@ def _sections() -> Iterator[str]:
         f"- `{name}`: " + ", ".join(f"{k} {v}" for k, v in values.items()) + "."
         for name, values in presets().items()
     )
-    for title, kind in (("Conditions", "condition"), ("Stop rules", "stop"), ("Metrics", "metric")):
+    for title, kind in _LISTED.items():
         yield f"## {title}"
         yield "\n".join(f"- `{name}`: {_about(part)}" for name, part in registry.KINDS[kind].parts.items())
     yield "## Tasks"
+    told = set()
     for task in registry.tasks.parts.values():
         defaults = ", ".join(
             f"`{name}: {json.dumps(f.default)}`" for name, f in options_of(task.name).model_fields.items()
         )
-        story = inspect.getdoc(inspect.getmodule(task.define)) if task.name != "scan_clauses" else ""
+        module = inspect.getmodule(task.define)
+        story = "" if module in told else inspect.getdoc(module)
+        told.add(module)
         yield from filter(
             None,
             (

@@ -1,1 +1,1 @@
-"""Stage 2: generated and read data, tokenised and split by length."""
+"""Generated and read data, tokenised and split by length."""

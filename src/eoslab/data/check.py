@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
+from eoslab.core.progress import warn
+from eoslab.core.specs.data import Layout
 from eoslab.data.reader.pairs import read_pairs
 from eoslab.data.tally import Tally
-from eoslab.progress import warn
-from eoslab.specs import Layout
 
 _SEPARATORS = str.maketrans("\t\r\n", "   ")
 _QUANTILES = {"min": 0, "median": 0.5, "p80": 0.8, "p95": 0.95, "max": 1}
@@ -18,7 +18,8 @@ _QUANTILES = {"min": 0, "median": 0.5, "p80": 0.8, "p95": 0.95, "max": 1}
 
 def describe(paths: list[Path], layout: Layout) -> dict[str, object]:
     """The tally, with lengths in words between whitespace."""
-    tally, lengths = Tally(), {"source": Counter[int](), "target": Counter[int]()}
+    tally = Tally()
+    lengths = {"source": Counter[int](), "target": Counter[int]()}
     for pair in read_pairs(paths, layout, tally):
         for counts, text in zip(lengths.values(), pair, strict=True):
             counts[len(text.split())] += 1

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pooch
 
-from eoslab.errors import EoslabError
+from eoslab.core.errors import EoslabError
 
 _RETRIES = 3
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from eoslab.files import damaged, read_json, read_rows, sha256, write_rows
+from eoslab.core.files import damaged, read_json, read_rows, sha256, write_rows
 
 
 class Example(NamedTuple):
@@ -30,7 +30,8 @@ def store(summary: Path, part: str, examples: Iterable[Example]) -> str:
 
 def stream(summary: Path, part: str) -> Iterator[Example]:
     """The examples of one part, once it is known to be as it was written."""
-    path, facts = summary.with_name(f"{part}.jsonl"), read_json(summary)
+    path = summary.with_name(f"{part}.jsonl")
+    facts = read_json(summary)
     if "checksums" in facts:
         if path.exists() and sha256(path) != facts["checksums"][part]:
             raise damaged(path, "its checksum does not match")
@@ -40,7 +41,9 @@ def stream(summary: Path, part: str) -> Iterator[Example]:
 
 
 def _count(facts: dict[str, Any], part: str) -> int:
-    """Format 1 kept no checksums."""
+    """Release 0.1 kept no checksums."""
     if "parts" in facts:
-        return facts["parts"].get(part, facts["parts"].get("id", 0) * (part == "valid"))
+        if part == "valid" and part not in facts["parts"]:  # the in-domain set served as both
+            part = "id"
+        return facts["parts"].get(part, 0)
     return facts.get(part, {}).get("pairs", 0)

@@ -6,8 +6,8 @@ from functools import cache
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from eoslab.errors import EoslabError
-from eoslab.progress import warn
+from eoslab.core.errors import EoslabError
+from eoslab.core.progress import warn
 
 if TYPE_CHECKING:
     from sacrebleu import BLEU

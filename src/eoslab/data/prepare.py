@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
-from eoslab import registry
+from eoslab.core import registry
+from eoslab.core.errors import EoslabError
+from eoslab.core.files import sha256, write_json
+from eoslab.core.progress import warn
+from eoslab.core.specs.data import Corpus
 from eoslab.data.examples import Example, store
 from eoslab.data.reader.pairs import clean, read_pairs
 from eoslab.data.tally import Tally
 from eoslab.data.tokenizers import drop_final_punctuation, tokenize
-from eoslab.errors import EoslabError
-from eoslab.files import sha256, write_json
-from eoslab.progress import warn
-from eoslab.specs import Corpus
 
 MAX_TOKENS = 2000
 MAX_GENERATED = 20_000_000  # so that a task that never ends is an error, not a full disk
@@ -54,7 +54,8 @@ def _generated(corpus: Corpus, tally: Tally) -> Iterator[Pair]:
     for pair in task.define(np.random.default_rng(0), **corpus.options) or ():
         if not isinstance(pair, tuple | list) or [isinstance(text, str) for text in pair] != [True, True]:
             raise task.fault(f"should yield pairs of source and target text, not {pair!r:.80}")
-        tally.lines, tally.pairs = tally.lines + 1, tally.pairs + 1
+        tally.lines = tally.lines + 1
+        tally.pairs = tally.pairs + 1
         if tally.lines > MAX_GENERATED:
             raise task.fault(f"yields over {MAX_GENERATED:,} pairs, the limit")
         yield clean(pair[0]), clean(pair[1])
@@ -74,7 +75,9 @@ def prepare(
     for path, checksum in zip([*files, *valid_files, *test_files], expected, strict=True):
         if sha256(path) != checksum:
             raise EoslabError(f"{path} has changed since the run began. Run again to use it as it is now.")
-    summary, checksums, warnings = {}, {}, []
+    summary = {}
+    checksums = {}
+    warnings = []
     for part, paths in (("pairs", files), ("valid", valid_files), ("test", test_files)):
         tally = Tally()
         pairs: Iterable[Pair] = read_pairs(paths, corpus.layout, tally) if paths else ()

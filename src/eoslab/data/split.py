@@ -7,12 +7,12 @@ from pathlib import Path
 
 import numpy as np
 
+from eoslab.core.errors import EoslabError
+from eoslab.core.files import read_json, write_json
+from eoslab.core.progress import warn
+from eoslab.core.specs.data import Split
 from eoslab.data.examples import Example, store, stream
 from eoslab.data.tokenizers import round_trip_doubt
-from eoslab.errors import EoslabError
-from eoslab.files import read_json, write_json
-from eoslab.progress import warn
-from eoslab.specs import Split
 
 Examples = Callable[[], Iterator[Example]]
 _CHECKED = 1000  # references of each test part that are put back together
@@ -21,7 +21,8 @@ _CHECKED = 1000  # references of each test part that are put back together
 def split(output: Path, spec: Split, corpus: Path, setting: str = "cutoffs") -> None:
     """`setting` names the config key in messages. The corpus is streamed, so that any size fits in memory."""
     summary = read_json(corpus)
-    counted = {name: summary[name] for name in ("pairs", "valid", "test") if name in summary}
+    wanted = ("pairs", "valid", "test") if spec.corpus.test_checksums else ("pairs", "valid")
+    counted = {name: summary[name] for name in wanted if name in summary}
 
     def examples() -> Iterator[Example]:
         return chain.from_iterable(stream(corpus, name) for name in counted)
@@ -30,7 +31,8 @@ def split(output: Path, spec: Split, corpus: Path, setting: str = "cutoffs") -> 
     files = np.repeat(list(counted), [tally["pairs"] for tally in counted.values()])
     if "pairs" not in files:
         raise EoslabError(f"{setting}: no pair is left after tokenising ({summary['pairs']}).")
-    cutoff, rng = _cutoff(spec.cutoff, lengths[files == "pairs"]), np.random.default_rng(0)
+    cutoff = _cutoff(spec.cutoff, lengths[files == "pairs"])
+    rng = np.random.default_rng(0)
 
     fate = np.where(lengths <= cutoff, "train", "ood").astype(object)
     if "test" in counted:

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from eoslab.data import hub
+from eoslab.core.specs.data import Tokenizer
 from eoslab.data.examples import Example
 from eoslab.data.languages import bleu_tokenizer, sacre_bleu
 from eoslab.data.typography import glued, with_glue
-from eoslab.specs import Tokenizer
+from eoslab.models.pretrained import hub
 
 _SPACE = "▁"
 _INTACT = 98  # BLEU
@@ -40,7 +40,8 @@ def detokenize(spec: Tokenizer, tokens: Sequence[str]) -> str:
 
 def prefixes(spec: Tokenizer, tokens: Sequence[str], lengths: Sequence[int]) -> list[str]:
     """The text of the first n tokens, for each n in `lengths`, for the price of detokenising once."""
-    text, ends = detokenize(spec, tokens), [0]
+    text = detokenize(spec, tokens)
+    ends = [0]
     for token in tokens:
         start = text.find(token.replace(_SPACE, " ") if spec.kind == "characters" else token, ends[-1])
         if spec.hub or start < 0 or text[ends[-1] : start].strip():  # the detokeniser rewrote a token
@@ -60,7 +61,8 @@ def drop_final_punctuation(spec: Tokenizer, tokens: list[str], text: str) -> tup
 
 def round_trip_doubt(spec: Tokenizer, examples: Sequence[Example]) -> list[str]:
     """A warning, if even perfect outputs would not come back as their references' text."""
-    texts, rebuilt = [e.reference for e in examples], [detokenize(spec, e.target.split()) for e in examples]
+    texts = [e.reference for e in examples]
+    rebuilt = [detokenize(spec, e.target.split()) for e in examples]
     changed = [
         (ours, text) for ours, text in zip(rebuilt, texts, strict=True) if ours.split() != text.split()
     ]

@@ -14,7 +14,8 @@ def with_glue(tokens: Sequence[str], language: str | None) -> list[str]:
     """Each mark gains a sign on the side where `glued` is to take out the space."""
     if _MARKS.isdisjoint(tokens) and (language in ("en", "fr", "it") or "'" not in tokens):
         return list(tokens)
-    marked, waiting = list[str](), list[str]()
+    marked = list[str]()
+    waiting = list[str]()
     for before, token, after in zip(["", *tokens], tokens, [*tokens[1:], ""], strict=False):
         apostrophe = token == "’" or (token == "'" and language not in ("en", "fr", "it"))
         within = before[-1:].isalnum() and after[:1].isalnum()

@@ -1,1 +1,1 @@
-"""Stage 4: search, stop rules and hidden states, for either back end."""
+"""Search, stop rules and hidden states, for any kind of model."""

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 
-from eoslab.data.vocabulary import BOS, EOS, PAD, pad
+from eoslab.core.part_inputs import Until
+from eoslab.core.vocabulary import BOS, EOS, PAD, pad
 from eoslab.decode.search import ROWS
-from eoslab.models.generator import Generator
-from eoslab.parts.inputs import Until
+from eoslab.engines.generator import Generator
 
 
 @torch.no_grad()
@@ -23,11 +23,13 @@ def greedy(
 
     An output goes on until it has its `lengths` and every ending has cut it, at its `limits` if not before.
     """
-    least, cuts = np.array(lengths), np.full((len(endings), len(sources)), limits)
+    least = np.array(lengths)
+    cuts = np.full((len(endings), len(sources)), limits)
     outputs: list[list[int]] = [[] for _ in sources]
     order = np.lexsort((cuts.max(axis=0, initial=0), least, np.array([len(one) for one in sources])))
     for first in range(0, len(order), ROWS):
-        rows, position = order[first : first + ROWS], 0
+        rows = order[first : first + ROWS]
+        position = 0
         model.start(pad([sources[row] for row in rows]))
         tokens = torch.full((len(rows),), BOS)
         while len(rows):
@@ -47,5 +49,6 @@ def greedy(
             (going,) = np.nonzero(position < np.maximum(least[rows], cuts[:, rows].max(axis=0, initial=0)))
             if 0 < len(going) < len(rows):
                 model.select(torch.tensor(going))
-            rows, tokens = rows[going], tokens[going]
+            rows = rows[going]
+            tokens = tokens[going]
     return outputs, cuts

@@ -7,19 +7,22 @@ from typing import Any
 
 import numpy as np
 
-from eoslab import plugins, registry
 from eoslab.config.arguments import plugins_here
+from eoslab.core import plugins, registry, roles
+from eoslab.core.errors import EoslabError
+from eoslab.core.files import Arrays, read_arrays, read_json
+from eoslab.core.specs.dyck import DyckRun
+from eoslab.core.specs.evaluation import Decoding
+from eoslab.core.specs.runs import FertilityRun, run_class
+from eoslab.core.vocabulary import SPECIALS, UNK, UNKNOWN
 from eoslab.data.prepare import MAX_TOKENS
 from eoslab.data.reader.pairs import clean
 from eoslab.data.tokenizers import detokenize, tokenize
-from eoslab.data.vocabulary import SPECIALS, UNK, UNKNOWN
 from eoslab.decode.states import trace
 from eoslab.decode.stops import LONGEST, generate
 from eoslab.decode.trained import Trained
-from eoslab.errors import EoslabError
-from eoslab.files import Arrays, read_arrays, read_json
-from eoslab.specs import Decoding, DyckRun
-from eoslab.train.dyck import engine
+from eoslab.models.decoder.settings import DecoderOnly
+from eoslab.train.dyck import state_reader
 from eoslab.train.record import RECORD, WEIGHTS, read_run
 
 _BRACKETS = "([{<", ")]}>"
@@ -30,11 +33,14 @@ def open_run(path: Path) -> "OpenedRun | OpenedDyckRun":
     if not (folder / RECORD).is_file():
         raise EoslabError(f"{path} is not a finished run. results/<scale>/runs.csv lists the folders.")
     spec = read_run(folder)["spec"]
-    if "depth" in spec["data"]:
+    if run_class(spec) is DyckRun:
         return OpenedDyckRun(folder)
-    if "kind" not in spec["model"]:
+    if run_class(spec) is FertilityRun:
         raise EoslabError(f"{path} is not a sequence-to-sequence model, so it cannot translate.")
-    _find(registry.models, spec["model"]["kind"])
+    settings = _find(registry.models, spec["model"]["kind"]).define
+    if issubclass(settings, DecoderOnly):
+        _find(registry.schemes, spec["model"]["positions"])
+        _find(registry.mixers, spec["model"].get("mixer", settings.model_fields["mixer"].default))
     return OpenedRun(folder)
 
 
@@ -54,7 +60,8 @@ def _newest(paths: Iterable[Path]) -> Path | None:
 
 class OpenedRun:
     def __init__(self, folder: Path) -> None:
-        self._folder, self._trained = folder, Trained(folder / WEIGHTS)
+        self._folder = folder
+        self._trained = Trained(folder / WEIGHTS)
         self._corpus = self._trained.spec.data.corpus
 
     def translate(
@@ -70,11 +77,12 @@ class OpenedRun:
 
     def states(self, text: str, stop: str | None = None, length: int | None = None) -> np.ndarray:
         """The decoder's state (steps, units) as it writes each token of its greedy output for `text`."""
-        trained, sources = self._trained, self._tokenized([text])
+        trained = self._trained
+        sources = self._tokenized([text])
         if not sources[0]:
             raise EoslabError("states needs a text that is not blank.")
         if not (stop or length or trained.knows_eos):
-            stop = "fertility" if self._fitted_file("fertility") else "proportional"
+            stop = roles.predicted_stop() if self._fitted_file(roles.predicted_stop()) else "proportional"
         (output,) = self._decode(sources, stop, 1, length)
         return trace(trained.model, trained.encode(sources), [trained.target.encode(output)])[0].states[:-1]
 
@@ -90,7 +98,7 @@ class OpenedRun:
     def _decode(
         self, sources: list[list[str]], stop: str | None, beam: int, length: int | None
     ) -> list[list[str]]:
-        rule = _find(registry.stops, stop or ("eos" if length is None else "oracle"))
+        rule = _find(registry.stops, stop or (roles.own_stop() if length is None else roles.oracle()))
         if beam < 1 or not (length is None or 1 <= length <= LONGEST):
             raise EoslabError(f"The beam should be at least 1, and a length from 1 to {LONGEST}.")
         if rule.needs_eos and not self._trained.knows_eos:
@@ -114,7 +122,7 @@ class OpenedRun:
         if (self._folder / "decoding.json").exists():
             current = read_json(self._folder / "decoding.json")
             return Decoding.model_validate(current["decoding"]), current["outputs"]
-        last = _newest(self._folder.glob("decoded/*.spec.json"))  # as format 1 kept it
+        last = _newest(self._folder.glob("decoded/*.spec.json"))  # as release 0.1 kept it
         return Decoding.model_validate(read_json(last)) if last else Decoding(stops=()), ""
 
     def _fitted_file(self, stop: str) -> Path | None:
@@ -132,7 +140,8 @@ class OpenedRun:
 
 class OpenedDyckRun:
     def __init__(self, folder: Path) -> None:
-        self._folder, self._spec = folder, DyckRun.model_validate(read_run(folder)["spec"])
+        self._folder = folder
+        self._spec = DyckRun.model_validate(read_run(folder)["spec"])
         self._weights = read_arrays(folder / WEIGHTS)[0]
 
     def translate(self, *_: object, **__: object) -> list[str]:
@@ -140,7 +149,8 @@ class OpenedDyckRun:
 
     def states(self, text: str) -> np.ndarray:
         """The state (brackets, units) after each bracket of a text such as `( [ ] )`, or `a b B A`."""
-        types, letters = self._spec.data.bracket_types, "abcdefghijklmnopqrstuvwxyz"
+        types = self._spec.data.bracket_types
+        letters = "abcdefghijklmnopqrstuvwxyz"
         ids = {
             symbol: side * types + kind
             for alphabet in (_BRACKETS, (letters, letters.upper()))
@@ -151,4 +161,4 @@ class OpenedDyckRun:
         if not brackets or set(brackets) - set(ids):
             raise EoslabError(f"A Dyck model reads a string of these brackets: {' '.join(ids)}")
         string = np.array([[ids[bracket] for bracket in brackets]], np.uint8)
-        return engine(self._spec).hidden_states(self._weights, string)[0]
+        return state_reader(self._spec, self._weights)(string)[0]

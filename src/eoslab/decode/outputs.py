@@ -5,14 +5,14 @@ from pathlib import Path
 
 import numpy as np
 
-from eoslab import registry
+from eoslab.core import registry
+from eoslab.core.files import read_arrays, write_arrays, write_json
+from eoslab.core.progress import Progress, warn
+from eoslab.core.specs.evaluation import DOMAINS, Decoding
+from eoslab.core.vocabulary import spelled
 from eoslab.data.examples import stream
-from eoslab.data.vocabulary import spelled
 from eoslab.decode.stops import generate, limits
 from eoslab.decode.trained import Trained
-from eoslab.files import read_arrays, write_arrays, write_json
-from eoslab.progress import Progress, warn
-from eoslab.specs import DOMAINS, Decoding
 
 _CHUNK = 20_000  # sentences between progress lines
 
@@ -26,7 +26,9 @@ def decode(
     device: str = "cpu",
 ) -> None:
     """Write `{stop: {domain: [output, ...]}}`, and beside it how many outputs hit the length limit."""
-    trained, fitted, progress = Trained(weights, device), {}, Progress()
+    trained = Trained(weights, device)
+    fitted = {}
+    progress = Progress()
     for rule in (registry.stops[name] for name in decoding.stops):
         if rule.length_model and length_model:
             fitted[rule.name] = read_arrays(length_model)
@@ -41,14 +43,16 @@ def decode(
         examples = list(stream(split, domain))
         for first in range(0, len(examples), _CHUNK):
             chunk = examples[first : first + _CHUNK]
-            sources, gold = [e.source.split() for e in chunk], [e.length + decoding.past_gold for e in chunk]
+            sources = [e.source.split() for e in chunk]
+            gold = [e.length + decoding.past_gold for e in chunk]
             outputs, bound = generate(trained, sources, decoding, gold, fitted)
             most = np.array(limits(trained, sources, decoding))
             for stop in outputs:
                 decoded[stop][domain] += map(spelled, outputs[stop])
             for stop in bound:
                 hits[stop][domain] += int((most <= list(map(len, outputs[stop]))).sum())
-            beyond, total = beyond + int((most < [e.length for e in chunk]).sum()), total + len(chunk)
+            beyond = beyond + int((most < [e.length for e in chunk]).sum())
+            total = total + len(chunk)
             if progress.due():
                 progress.show(f"decoded {first + len(chunk)} of {len(examples)} ({domain})")
     too_long = f"{beyond} of {total} references are longer than an output may be. Raise `max_length`."

@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from eoslab.data.vocabulary import BOS, EOS, PAD, pad
-from eoslab.models.generator import Generator
+from eoslab.core.vocabulary import BOS, EOS, PAD, pad
+from eoslab.engines.generator import Generator
 
 ROWS = 256  # hypotheses decoded at once
 
@@ -51,7 +51,8 @@ def _search_batch(
 ) -> dict[int, list[int]]:
     """Tensors are (sentences, hypotheses, ...). A hypothesis that has ended stays in the beam, padded."""
     history = torch.full((len(names), 1, 1), BOS)
-    scores, lengths = torch.zeros(len(names), 1, dtype=torch.float64), torch.zeros(len(names), 1)
+    scores = torch.zeros(len(names), 1, dtype=torch.float64)
+    lengths = torch.zeros(len(names), 1)
     ended = torch.zeros(len(names), 1, dtype=torch.bool)
     outputs = {}
     while len(names):
@@ -63,16 +64,21 @@ def _search_batch(
             steps[ends(states), EOS] = 0.0
         # No hypothesis can place more than `beam` of its continuations.
         steps, tokens = (part.cpu().view(count, width, -1) for part in steps.topk(min(beam, steps.shape[1])))
-        steps[ended], tokens[ended] = -torch.inf, PAD
+        steps[ended] = -torch.inf
+        tokens[ended] = PAD
         steps[..., 0][ended] = 0.0
 
-        totals, lengths = scores[..., None] + steps, lengths + ~ended
+        totals = scores[..., None] + steps
+        lengths = lengths + ~ended
         ranked = (totals / lengths[..., None] ** length_penalty).flatten(1)
         chosen = ranked.sort(dim=1, descending=True, stable=True).indices[:, :beam]
-        sentences, parents = torch.arange(count)[:, None], chosen // tokens.shape[2]
-        scores, tokens = totals.flatten(1).gather(1, chosen), tokens.flatten(1).gather(1, chosen)
+        sentences = torch.arange(count)[:, None]
+        parents = chosen // tokens.shape[2]
+        scores = totals.flatten(1).gather(1, chosen)
+        tokens = tokens.flatten(1).gather(1, chosen)
         history = torch.cat([history[sentences, parents], tokens[..., None]], 2)
-        lengths, ended = lengths[sentences, parents], (tokens == EOS) | (tokens == PAD) | scores.isinf()
+        lengths = lengths[sentences, parents]
+        ended = (tokens == EOS) | (tokens == PAD) | scores.isinf()
 
         going = ~ended.all(1) & (limits > position)
         for name, best in zip(names[~going.numpy()], history[~going, 0, 1:].tolist(), strict=True):

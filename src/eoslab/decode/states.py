@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from eoslab.data.vocabulary import BOS, EOS, PAD, UNK, pad
+from eoslab.core.vocabulary import BOS, EOS, PAD, UNK, pad
 from eoslab.decode.search import ROWS
-from eoslab.models.generator import Generator
+from eoslab.engines.generator import Generator
 
 OWN = -1  # in an output, stands for the word that the model itself chooses there
 
@@ -31,7 +31,8 @@ def trace(
     for first in range(0, len(order), ROWS):
         batch = order[first : first + ROWS]
         model.start(pad([sources[index] for index in batch]))
-        steps, tokens = [], torch.full((len(batch),), BOS)
+        steps = []
+        tokens = torch.full((len(batch),), BOS)
         for position in range(len(outputs[batch[-1]]) + 1):
             logits, states = model.step(tokens)
             of_eos = logits.softmax(-1)[:, EOS].clone(), logits.argmax(-1) == EOS

@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from eoslab import registry
+from eoslab.core import registry
+from eoslab.core.files import Arrays
+from eoslab.core.part_inputs import Prompts, Until
+from eoslab.core.specs.evaluation import Decoding
 from eoslab.decode.greedy import greedy
 from eoslab.decode.search import search
 from eoslab.decode.trained import Trained
-from eoslab.files import Arrays
-from eoslab.parts.inputs import Prompts, Until
-from eoslab.specs import Decoding
 
 LONGEST = 4096  # OpenNMT's sinusoids end at 5,000
 
@@ -38,7 +38,8 @@ def generate(
     fitted: Mapping[str, tuple[Arrays, Any]] = {},
 ) -> tuple[dict[str, list[list[str]]], list[str]]:
     """The output tokens for each source under each of `decoding.stops`, and the rules that `limits` binds."""
-    endings, fixed = dict[str, Until](), dict[str, list[int]]()
+    endings = dict[str, Until]()
+    fixed = dict[str, list[int]]()
     for name in decoding.stops:
         rule = registry.stops[name]
         told = gold_lengths if rule.oracle else None
@@ -47,7 +48,9 @@ def generate(
             endings[name] = ending
         else:
             fixed[name] = _whole(rule, ending, len(sources))
-    model, encoded, most = trained.model, trained.encode(sources), limits(trained, sources, decoding)
+    model = trained.model
+    encoded = trained.encode(sources)
+    most = limits(trained, sources, decoding)
     if decoding.beam == 1:
         least = np.max([[0] * len(sources), *fixed.values()], axis=0).tolist()
         longest, cuts = greedy(model, encoded, least, list(endings.values()), most)

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from eoslab import registry
+from eoslab.core import registry
+from eoslab.core.files import read_arrays, read_json
+from eoslab.core.specs.runs import Seq2SeqRun
+from eoslab.core.vocabulary import Vocabularies, Vocabulary, encode_source
 from eoslab.data.examples import Example
-from eoslab.data.vocabulary import Vocabulary, encode_source
 from eoslab.decode.states import Trace, trace
-from eoslab.files import read_arrays, read_json
-from eoslab.specs import Seq2SeqRun
+from eoslab.models.build import generator_for
 from eoslab.train.record import RECORD
 
 
@@ -17,13 +18,14 @@ class Trained:
         """The run's record lies beside its `weights`."""
         self.spec = Seq2SeqRun.model_validate(read_json(weights.with_name(RECORD))["spec"])
         arrays, notes = read_arrays(weights)
-        self.source, self.target = Vocabulary(notes["source"]), Vocabulary(notes["target"])
+        self.source = Vocabulary(notes["source"])
+        self.target = Vocabulary(notes["target"])
         self.longest: int = notes["longest"]
         self.length_ratio: float = notes["length_ratio"]
         self.knows_eos: bool = (
             notes["eos"] if "eos" in notes else registry.conditions[self.spec.condition].eos
         )
-        self.model = self.spec.model.generator((len(self.source), len(self.target)), arrays, device)
+        self.model = generator_for(self.spec.model, Vocabularies(self.source, self.target), arrays, device)
 
     def encode(self, sources: Sequence[Sequence[str]]) -> list[list[int]]:
         return [encode_source(self.source, words, self.spec.model) for words in sources]

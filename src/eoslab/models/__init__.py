@@ -1,1 +1,1 @@
-"""The networks, each with the code for one training step."""
+"""A folder for each family of model, with its settings, its network and its fused twin."""

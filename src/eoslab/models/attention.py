@@ -19,7 +19,7 @@ def split_heads(x: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
 
 def attend(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor, dropout: nn.Dropout) -> Tensor:
     """`bias` is added to the scaled scores. Returns (B, T, H)."""
-    mixed = scaled_dot_product_attention(query, keys, values, bias, dropout.p * dropout.training)
+    mixed = scaled_dot_product_attention(query, keys, values, bias, dropout.p if dropout.training else 0.0)
     return mixed.transpose(1, 2).flatten(2)
 
 
@@ -27,6 +27,7 @@ class Cache(dict[object, Tensor]):
     """What a decoder has computed so far, each with a row for each hypothesis."""
 
     def extend(self, key: object, new: Tensor, axis: int = 2) -> Tensor:
+        """Join `new` to what is under `key`, and return the whole."""
         self[key] = torch.cat([self[key], new], axis) if key in self else new
         return self[key]
 

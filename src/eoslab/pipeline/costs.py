@@ -3,7 +3,13 @@
 from typing import NamedTuple
 
 from eoslab.config.corpora import Source
-from eoslab.parts.tasks import scan
+from eoslab.core.specs.base import Spec
+from eoslab.core.specs.data import Split
+from eoslab.core.specs.dyck import DyckData, DyckRun
+from eoslab.core.specs.evaluation import Analysis, Decoding
+from eoslab.core.specs.model import Model
+from eoslab.core.specs.runs import FertilityRun, Seq2SeqRun
+from eoslab.engines.choice import engine_for
 from eoslab.pipeline.folders import (
     DyckRunFolder,
     DyckStrings,
@@ -15,7 +21,6 @@ from eoslab.pipeline.folders import (
     Seq2SeqRunFolder,
 )
 from eoslab.pipeline.study import needs
-from eoslab.specs import Decoding, DyckData, DyckRun, FertilityRun, Model, Seq2SeqRun, Spec, Split
 
 _EPOCHS = 12  # what the plateau schedule usually takes
 _GPU_SECONDS = 10 * 3600  # a run longer than this on a core is one for a GPU
@@ -44,14 +49,14 @@ def dyck_data(data: DyckData) -> Cost:
     return Cost(seconds=1 + 0.03 * size, memory_mb=int(500 + 3.5 * size), disk_mb=size)
 
 
-def _dyck_token_seconds(run: DyckRun) -> float:
+def _dyck_token_seconds(run: DyckRun, device: str = "cpu") -> float:
     seconds = 1e-7 + 4.5e-10 * run.model.hidden**2
-    return seconds if run.model.engine == "fused" else 2e-6 + 3 * seconds
+    return seconds if engine_for(run, device) == "fused" else 2e-6 + 3 * seconds
 
 
-def dyck_training(run: DyckRun) -> Cost:
+def dyck_training(run: DyckRun, device: str) -> Cost:
     strings = run.model.steps * run.model.batch_size if run.model.steps else _EPOCHS * run.data.train_size
-    seconds = 2 + strings * run.data.train_lengths[0] * 1.1 * _dyck_token_seconds(run)
+    seconds = 2 + strings * run.data.train_lengths[0] * 1.1 * _dyck_token_seconds(run, device)
     return Cost(seconds=seconds, memory_mb=dyck_data(run.data).memory_mb)
 
 
@@ -62,33 +67,45 @@ def dyck_scoring(run: DyckRun) -> Cost:
     )
 
 
+def _pairs(source: Source) -> int:
+    return min(source.guess.pairs, source.corpus.sample or source.guess.pairs)
+
+
 def shape(source: Source, split: Split) -> Shape:
     """A guess at a split that has not been made yet."""
-    pairs = min(source.pairs, source.corpus.sample or 10**12)
-    is_scan = source.corpus.source == "scan"
+    pairs = _pairs(source)
     cutoff = split.cutoff if isinstance(split.cutoff, int) else 15
-    share = 0.55 + 0.45 * cutoff / scan.LONGEST if is_scan else min(0.9, 0.025 * cutoff)
-    share = split.cutoff if isinstance(split.cutoff, float) else share
-    test = min(int(pairs * (1 - share)), split.test_size or pairs) + min(split.held_out_max, pairs // 20)
-    words = int(25 * (pairs * share) ** 0.6) if source.files else 100
-    return Shape(pairs, int(pairs * share), test, cutoff * (0.5 if is_scan else 0.75), cutoff + 10, words)
+    least, for_each_token = source.guess.short_share
+    share = split.cutoff if isinstance(split.cutoff, float) else min(0.9, least + for_each_token * cutoff)
+    long = min(int(pairs * (1 - share)), split.test_size or pairs)
+    return Shape(
+        pairs=pairs,
+        train=int(pairs * share),
+        test=long + min(split.held_out_max, pairs // 20),
+        length=cutoff * source.guess.mean_length,
+        test_length=cutoff + 10,
+        words=int(25 * (pairs * share) ** 0.6) if source.files else 100,
+    )
 
 
 def preparing(source: Source) -> Cost:
-    pairs = min(source.pairs, source.corpus.sample or 10**12)
+    pairs = _pairs(source)
     moses = source.corpus.target_tokenizer.kind == "moses"
     return Cost(seconds=1 + pairs * (3e-4 if moses else 2e-5), memory_mb=1500, disk_mb=pairs * 4e-4)
 
 
 def _weights(model: Model, words: int) -> tuple[int, int]:
     """The weights that a source and a target token pass through, and all of them."""
-    body, table = model.workload().weights, model.hidden * min(words, model.vocabulary)
+    body = model.workload("torch").weights
+    table = model.hidden * min(words, model.vocabulary)
     return body + table, body + 3 * table
 
 
-def training(run: Seq2SeqRun, data: Shape) -> Cost:
-    model, speed = run.model, run.model.workload()
-    accumulate, (used, weights) = getattr(model, "accumulate", 1), _weights(model, data.words)
+def training(run: Seq2SeqRun, data: Shape, device: str = "cpu") -> Cost:
+    model = run.model
+    speed = run.model.workload(engine_for(run, device))
+    accumulate = getattr(model, "accumulate", 1)
+    used, weights = _weights(model, data.words)
     tokens = model.batch_size * (data.length if model.batch_unit == "examples" else 1) * accumulate
     steps = model.steps or _EPOCHS * data.train * data.length / tokens
     step = accumulate * speed.step_seconds + 6 * used * tokens / speed.flops
@@ -100,7 +117,8 @@ def training(run: Seq2SeqRun, data: Shape) -> Cost:
 
 
 def decoding(run: Seq2SeqRun, data: Shape, spec: Decoding) -> Cost:
-    speed, trained = run.model.workload(), training(run, data)
+    speed = run.model.workload(engine_for(run))
+    trained = training(run, data)
     passes = 2 if spec.beam == 1 else spec.beam * len(spec.stops)
     tokens = data.test * data.test_length * passes
     seconds = speed.start_seconds + tokens * (1e-5 + 2 * _weights(run.model, data.words)[0] / speed.flops)
@@ -118,20 +136,20 @@ def scoring(data: Shape, metrics: tuple[str, ...], stops: int) -> Cost:
     return Cost(seconds=1 + data.test * stops * per_output, memory_mb=int(1000 + data.test * stops * 3e-3))
 
 
-def of(made: Folder[Spec] | Result) -> Cost:
+def of(made: Folder[Spec] | Result, device: str = "cpu") -> Cost:
     folder = made.run if isinstance(made, Result) else made
     match folder:
         case DyckStrings():
             return dyck_data(folder.spec)
         case DyckRunFolder():
-            return dyck_training(folder.spec) if made is folder else dyck_scoring(folder.spec)
+            return dyck_training(folder.spec, device) if made is folder else dyck_scoring(folder.asked)
         case PreparedCorpus():
             return preparing(folder.source)
         case LengthSplit():
             whole = preparing(folder.corpus.source)
             return whole._replace(seconds=1 + whole.seconds / 10)
         case Seq2SeqRunFolder():
-            return _of_run(folder, made)
+            return _of_run(folder, made, device)
     assert isinstance(folder.spec, FertilityRun)
     return Cost(
         seconds=4 + 0.003 * folder.spec.model.steps * (2 * folder.spec.model.restarts + 1), memory_mb=2000
@@ -144,13 +162,14 @@ def of_runs(runs: list[RunFolder]) -> dict[str, Cost]:
     return jobs | {result.path: of(result) for run in runs for result in run.results}
 
 
-def _of_run(folder: Seq2SeqRunFolder, made: Folder[Spec] | Result) -> Cost:
-    evaluation, data = folder.evaluation, shape(folder.evaluation.source, folder.spec.data)
+def _of_run(folder: Seq2SeqRunFolder, made: Folder[Spec] | Result, device: str) -> Cost:
+    evaluation = folder.evaluation
+    data = shape(folder.evaluation.source, folder.tests.spec)
     if not isinstance(made, Result):
-        return training(folder.spec, data)
+        return training(folder.spec, data, device)
     if isinstance(made.settings, Decoding):
         return decoding(folder.spec, data, made.settings)
-    if made.rule == "score_outputs":
+    if not isinstance(made.settings, Analysis):
         return scoring(data, evaluation.scoring.metrics, sum(len(one.stops) for one in evaluation.decodings))
-    sampled = data._replace(test=min(data.test, 2 * evaluation.analysis.examples))
+    sampled = data._replace(test=min(data.test, 2 * made.settings.examples))
     return decoding(folder.spec, sampled, Decoding(stops=("oracle",)))

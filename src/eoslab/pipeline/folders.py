@@ -5,27 +5,22 @@ remembers, and going back to earlier settings finds the earlier results.
 """
 
 import json
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, TypeVar, cast
 
-from eoslab import revisions
 from eoslab.config.corpora import Source
-from eoslab.config.runs import Evaluation, Run
-from eoslab.job import JOBS
-from eoslab.slugs import slug
-from eoslab.specs import (
-    Corpus,
-    Decoding,
-    DyckData,
-    DyckRun,
-    FertilityRun,
-    Seq2SeqRun,
-    Spec,
-    Split,
-    digest,
-)
+from eoslab.config.run import Evaluation, Run
+from eoslab.core import registry, revisions
+from eoslab.core.slugs import slug
+from eoslab.core.specs.base import Spec, digest
+from eoslab.core.specs.data import Corpus, Split
+from eoslab.core.specs.dyck import DyckData, DyckRun
+from eoslab.core.specs.evaluation import Analysis, Decoding
+from eoslab.core.specs.runs import FertilityRun, Seq2SeqRun
+from eoslab.pipeline.jobs import module_of
 from eoslab.train.record import RECORD, SPEC, WEIGHTS
 
 S = TypeVar("S", bound=Spec, covariant=True)
@@ -52,6 +47,10 @@ class Folder(Generic[S]):
         return f"{self.stem}.{digest(plugged_in)[:6]}" if plugged_in else self.stem
 
     @property
+    def hash(self) -> str:
+        return self.path.rpartition("-")[2]
+
+    @property
     def files(self) -> list[str]:
         """What the folder's job makes. The first is written last, and so marks it as finished."""
         raise NotImplementedError
@@ -75,6 +74,10 @@ class PreparedCorpus(Folder[Corpus]):
     def files(self) -> list[str]:
         return [f"{self.path}/{name}" for name in ("corpus.json", "pairs.jsonl", "valid.jsonl", "test.jsonl")]
 
+    @property
+    def parts(self) -> list[str]:
+        return self.files[1:]
+
 
 @dataclass(frozen=True)
 class LengthSplit(Folder[Split]):
@@ -86,13 +89,22 @@ class LengthSplit(Folder[Split]):
         parts = (f"{self.path}/{name}.jsonl" for name in ("train", "valid", "id", "ood"))
         return [f"{self.path}/split.json", *parts]
 
+    @property
+    def parts(self) -> list[str]:
+        return self.files[1:]
 
+
+R = TypeVar("R", bound=DyckRun | Seq2SeqRun | FertilityRun)
 T = TypeVar("T", DyckRun, Seq2SeqRun, FertilityRun, covariant=True)
 
 
 @dataclass(frozen=True)
 class TrainedFolder(Folder[T]):
+    """Its spec and its `data` hold nothing that only testing needs, so new tests leave it alone."""
+
     data: DyckStrings | LengthSplit
+    tests: DyckStrings | LengthSplit
+    asked: T  # the spec with its tests
 
     @property
     def files(self) -> list[str]:
@@ -115,17 +127,18 @@ class Result:
     rule: str
     run: Folder[Spec]
     settings: Spec | None = None
-    after: tuple[str, ...] = ()  # the names of its other inputs
+    after: tuple[str, ...] = ()  # the hashes of its other inputs
 
     @cached_property
     def uses(self) -> list[revisions.Use]:
         own = revisions.uses(self.settings) if self.settings else []
-        needed = () if self.rule == "score_outputs" else ("model", "condition")
-        return own + [use for use in self.run.uses if use.kind in needed]
+        if self.rule == "score_outputs":  # which opens no model
+            return own
+        return own + [use for use in self.run.uses if use.kind not in ("stage", "task")]
 
     @cached_property
     def code(self) -> str:
-        return revisions.code(JOBS[self.rule].partition(":")[0], self.uses)
+        return revisions.code(module_of(self.rule), self.uses)
 
     @cached_property
     def path(self) -> str:
@@ -144,7 +157,7 @@ class DyckRunFolder(TrainedFolder[DyckRun]):
 
     @cached_property
     def scores(self) -> Result:
-        return Result("scores/dyck", "score_dyck", self)
+        return Result("scores/dyck", "score_dyck", self, after=(self.tests.hash,))
 
     @property
     def results(self) -> list[Result]:
@@ -163,14 +176,15 @@ class DyckRunFolder(TrainedFolder[DyckRun]):
 @dataclass(frozen=True)
 class Seq2SeqRunFolder(TrainedFolder[Seq2SeqRun]):
     data: LengthSplit
+    tests: LengthSplit
     run: Run
     evaluation: Evaluation
     length_model: TrainedFolder[FertilityRun] | None
-    twin: "Seq2SeqRunFolder | None"  # the same run with EOS
+    peers: "Mapping[str, RunFolder]" = field(compare=False, repr=False)  # the same run, by condition
 
     @cached_property
     def decoded(self) -> list[Result]:
-        after = (Path(self.length_model.path).name,) if self.length_model else ()
+        after = tuple(folder.hash for folder in (self.tests, self.length_model) if folder)
         return [Result(f"decoded/beam{d.beam}", "decode", self, d, after) for d in self.evaluation.decodings]
 
     @cached_property
@@ -178,14 +192,23 @@ class Seq2SeqRunFolder(TrainedFolder[Seq2SeqRun]):
         after = tuple(result.name for result in self.decoded)
         return Result("scores/outputs", "score_outputs", self, self.evaluation.scoring, after)
 
+    def twin(self, analysis: Analysis) -> "RunFolder | None":
+        """The run that the analysis compares this one with, if the study has it."""
+        condition = registry.analyses[analysis.name].twin
+        return self.peers.get(condition) if condition and condition != self.spec.condition else None
+
     @cached_property
-    def states(self) -> Result:
-        after = (Path(self.twin.path).name,) if self.twin else ()
-        return Result("scores/states", "score_states", self, self.evaluation.analysis, after)
+    def states(self) -> dict[str, Result]:
+        """By analysis."""
+        results = {}
+        for analysis in self.evaluation.analyses:
+            after = tuple(folder.hash for folder in (self.tests, self.twin(analysis)) if folder)
+            results[analysis.name] = Result("scores/states", "score_states", self, analysis, after)
+        return results
 
     @property
     def results(self) -> list[Result]:
-        return [*self.decoded, self.scores, self.states]
+        return [*self.decoded, self.scores, *self.states.values()]
 
     @property
     def current_decoding(self) -> str:
@@ -195,8 +218,9 @@ class Seq2SeqRunFolder(TrainedFolder[Seq2SeqRun]):
 
     @property
     def parts(self) -> dict[str, str]:
-        fertility = {"fertility": self.length_model.marker} if self.length_model else {}
-        return {"trained": self.marker, "scores": self.scores.path, "states": self.states.path} | fertility
+        parts = {"trained": self.marker, "scores": self.scores.path}
+        parts |= {f"states/{name}": result.path for name, result in self.states.items()}
+        return parts | {"fertility": self.length_model.marker} if self.length_model else parts
 
     @property
     def targets(self) -> list[str]:
@@ -211,18 +235,30 @@ def is_scored(folder: RunFolder) -> bool:
     return all(Path(path).exists() for path in folder.parts.values())
 
 
-def place(run: Run, twin: RunFolder | None) -> RunFolder:
-    spec, evaluation, at = run.spec, run.evaluation, run.setting or "own"
-    data, runs = (f"results/{kind}/{slug(run.experiment)}" for kind in ("data", "runs"))
+def for_training(run: R) -> R:
+    return cast(R, run.model_copy(update={"data": run.data.for_training()}))
+
+
+def folder_of(run: Run, peers: Mapping[str, RunFolder]) -> RunFolder:
+    spec = run.spec
+    at = run.setting or "own"
+    data = f"results/data/{slug(run.experiment)}"
+    runs = f"results/runs/{slug(run.experiment)}"
     prefix = f"{runs}/{slug(run.model)}-{at}-{spec.condition}-seed{spec.seed}"
     if isinstance(spec, DyckRun):
-        return DyckRunFolder(prefix, spec, DyckStrings(f"{data}/m{at}-seed{spec.seed}", spec.data), run)
+        strings = DyckStrings(f"{data}/m{at}-seed{spec.seed}", spec.data.for_training())
+        test_strings = DyckStrings(f"{data}/m{at}-seed{spec.seed}-tests", spec.data.for_testing())
+        return DyckRunFolder(prefix, for_training(spec), strings, test_strings, spec, run)
+    evaluation = run.evaluation
     assert evaluation
-    assert not isinstance(twin, DyckRunFolder)
     corpus = PreparedCorpus(f"{data}/corpus", spec.data.corpus, evaluation.source)
-    split = LengthSplit(f"{data}/split-{at}", spec.data, corpus, f"{evaluation.key}.cutoffs")
+    tests = LengthSplit(f"{data}/split-{at}", spec.data, corpus, f"{evaluation.key}.cutoffs")
+    split = replace(tests, spec=spec.data.for_training())
     length_model = None
     if evaluation.length_model:
         fertility = FertilityRun(data=spec.data, model=evaluation.length_model, seed=spec.seed)
-        length_model = TrainedFolder(f"{runs}/fertility/fertility-{at}-seed{spec.seed}", fertility, split)
-    return Seq2SeqRunFolder(prefix, spec, split, run, evaluation, length_model, twin)
+        own_prefix = f"{runs}/fertility/fertility-{at}-seed{spec.seed}"
+        length_model = TrainedFolder(own_prefix, for_training(fertility), split, tests, fertility)
+    return Seq2SeqRunFolder(
+        prefix, for_training(spec), split, tests, spec, run, evaluation, length_model, peers
+    )

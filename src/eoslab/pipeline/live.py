@@ -18,8 +18,8 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from eoslab.pipeline.summaries import ending
-from eoslab.progress import FORECAST, WATCHED
+from eoslab.core.progress import FORECAST, WATCHED
+from eoslab.pipeline.ending import ending
 
 _DONE = re.compile(r"(\d+) of (\d+) steps \(.*\) done")
 _TRAINING = re.compile(r"(\S+): epoch \d+, step (\d+)(?: of (\d+))?, loss (\S+)")
@@ -108,7 +108,8 @@ class State:
 
 def watch(command: list[str], folder: Path | None) -> int:
     """Run Snakemake, and return its exit status. With nothing to do, show the summary in `folder`."""
-    console, state = Console(stderr=True, highlight=False), State()
+    console = Console(stderr=True, highlight=False)
+    state = State()
     with TemporaryFile() as output:
         process = subprocess.Popen(
             command,

@@ -1,1 +1,1 @@
-"""Stage 7: tables, figures and the HTML report."""
+"""Tables, figures and the page, for any study."""

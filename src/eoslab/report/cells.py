@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from eoslab.aggregate.results import Cell
+from eoslab.compare.results import Cell
 from eoslab.report import names
 
 FLAG = "†"
@@ -31,12 +31,12 @@ def spread(cell: Cell) -> str:
 
 def marks(cell: Cell) -> str:
     lacking = f" n={cell.finished}/{cell.expected}" if cell.values and cell.finished < cell.expected else ""
-    return FLAG * bool(cell.values and cell.flagged) + lacking
+    return (FLAG if cell.values and cell.flagged else "") + lacking
 
 
 def recipe(cell: Cell) -> str:
     """What a reader must know before citing the number."""
-    data = {"synthetic": "synthetic data", "dyck": "", "scan": ""}.get(cell.data, cell.data)
+    data = names.data(cell.data)
     return ", ".join(filter(None, [f"{cell.recipe} recipe".replace("paper", "paper's"), data]))
 
 
@@ -58,9 +58,10 @@ def basis(cells: Iterable[Cell]) -> str:
     groups: dict[tuple[str, str, str], list[Cell]] = {}
     for cell in filter(lambda cell: cell.values, cells):
         groups.setdefault((cell.key.experiment, cell.key.model, recipe(cell)), []).append(cell)
-    several, sharing = len({key[0] for key in groups}) > 1, dict[str, list[str]]()
+    several = len({key[0] for key in groups}) > 1
+    sharing = dict[str, list[str]]()
     for (experiment, model, made), own in groups.items():
-        name = f"{names.experiment(experiment)} " * several + names.model(model)
+        name = f"{names.experiment(experiment)} {names.model(model)}" if several else names.model(model)
         sharing.setdefault(f"{made}, {seeds(own)}", []).append(name)
     if len(sharing) == 1:
         return f"{(text := next(iter(sharing)))[0].upper()}{text[1:]}."

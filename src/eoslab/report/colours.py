@@ -1,6 +1,6 @@
 """Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness."""
 
-from eoslab import registry
+from eoslab.core import registry
 
 PALETTE = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 BLUE, RED, GREY = PALETTE[0], PALETTE[1], "#BBBBBB"
@@ -8,5 +8,6 @@ BLUE, RED, GREY = PALETTE[0], PALETTE[1], "#BBBBBB"
 
 def colour_of(condition: str) -> str:
     """The same in every figure, and in the report."""
-    order, colours = registry.conditions.ordered([*registry.conditions, condition]), [RED, BLUE, *PALETTE[2:]]
+    order = registry.conditions.ordered([*registry.conditions, condition])
+    colours = [RED, BLUE, *PALETTE[2:]]
     return colours[order.index(condition) % len(colours)]

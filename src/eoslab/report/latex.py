@@ -7,13 +7,15 @@ or too long goes on in a further float.
 import re
 from textwrap import wrap
 
-from eoslab.aggregate.results import Cell
+from eoslab.compare.results import Cell
 from eoslab.report import cells
 from eoslab.report.table import Table
 
 _COLUMN, _PAGE, _GAP = 215.0, 445.0, 5.0  # points
 _SIZES = {"small": 9.0, "footnotesize": 8.6, "scriptsize": 7.6}  # Computer Modern is wider as it gets smaller
-_LINES, _LABEL, _HEADING = 44, 26, 14
+_LINES = 44
+_LABEL = 26
+_HEADING = 14
 _ESCAPES = str.maketrans(
     {char: f"\\{char}" for char in "&%$#_{}"}
     | {
@@ -55,13 +57,17 @@ def _entry(table: Table, row: int, column: int, stacked: bool) -> tuple[str, flo
     entry = table.rows[row][column]
     if not isinstance(entry, Cell):
         return _words(table.label(row, column), _LABEL, "l")
-    number, spread, marks = cells.headline(entry), cells.spread(entry), cells.marks(entry)
+    number = cells.headline(entry)
+    spread = cells.spread(entry)
+    marks = cells.marks(entry)
     code = rf"\textbf{{{number}}}" if entry.key in table.best else number.translate(_ESCAPES)
     if stacked and spread:
         lines = rf"{code}{marks.translate(_ESCAPES)}\\[-3pt]\tiny{spread.translate(_ESCAPES)}"
         width = max(1.1 * _ems(number) + _ems(marks), 0.85 * _ems(spread))
         return rf"\begin{{tabular}}[t]{{@{{}}r@{{}}}}{lines}\end{{tabular}}", width, 2
-    code += rf"{{\tiny{spread.translate(_ESCAPES)}}}" * bool(spread) + marks.translate(_ESCAPES)
+    if spread:
+        code += rf"{{\tiny{spread.translate(_ESCAPES)}}}"
+    code += marks.translate(_ESCAPES)
     return code, 1.1 * _ems(number) + 0.85 * _ems(spread) + _ems(marks), 1
 
 
@@ -75,7 +81,8 @@ def _chunks(sizes: dict[int, float], room: float) -> list[list[int]]:
 
 
 def latex(table: Table) -> str:
-    columns, labels = range(len(table.columns)), list(range(table.labels))
+    columns = range(len(table.columns))
+    labels = list(range(table.labels))
     head = [_words(table.columns[n], _HEADING, "l" if n in labels else "r") for n in columns]
     for stacked, size in ((False, "small"), (True, "small"), (True, "footnotesize"), (True, "scriptsize")):
         body = [[_entry(table, row, n, stacked) for n in columns] for row in range(len(table.rows))]
@@ -99,12 +106,13 @@ def latex(table: Table) -> str:
             lines += [rf"\begin{{tabular}}{{@{{}}{'l' * len(labels)}{'r' * len(chosen)}@{{}}}}", r"\toprule"]
             for row, line in [(-1, head), *((row, body[row]) for row in rows)]:
                 new_group = row >= 0 and (row == rows[0] or (table.labels > 1 and table.label(row, 0)))
-                lines += [r"\midrule"] * bool(new_group) + [
-                    " & ".join(line[n][0] for n in labels + chosen) + r" \\"
-                ]
+                if new_group:
+                    lines.append(r"\midrule")
+                lines.append(" & ".join(line[n][0] for n in labels + chosen) + r" \\")
             lines += [r"\bottomrule", r"\end{tabular}\par\smallskip"]
         title = re.sub(r"^Table \d+\. ", "", table.title)  # LaTeX numbers it
         caption = f"{title}, continued." if part else " ".join([f"{title}.", *table.caption])
-        label = rf"\label{{tab:{table.name}{f'-{part + 1}' * bool(part)}}}"
+        name = f"{table.name}-{part + 1}" if part else table.name
+        label = rf"\label{{tab:{name}}}"
         lines += [rf"\caption{{\raggedright {caption.translate(_ESCAPES)}}}", label, rf"\end{{{kind}}}"]
     return "\n".join(lines) + "\n"

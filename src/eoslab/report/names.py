@@ -1,10 +1,12 @@
 """How experiments, models, conditions, stop rules and metrics are named for a reader."""
 
-from eoslab import registry
+from collections import ChainMap
+
+from eoslab.compare.experiments import traits_of
+from eoslab.compare.systems import OWN_STOP
+from eoslab.core import registry
 
 DOMAINS = {"id": "short", "ood": "long"}
-PAPER_SYSTEMS = (("eos", "eos"), ("eos", "oracle"), ("no_eos", "oracle"))
-_EXPERIMENTS = {"dyck": "Dyck", "scan": "SCAN", "translation": "Translation"}
 _MODELS = {"lstm": "LSTM", "transformer": "Transformer"}
 _METRICS = {
     "position_r2": "position R²",
@@ -12,15 +14,11 @@ _METRICS = {
     "pca_variance": "variance in two components",
     "probe_baseline": "accuracy of always answering no",
     "hit_limit": "share cut at the length limit",
-    "exact_match_short_clauses": "exact match with no long clause",
-    "exact_match_loopable": "exact match where looping is enough",
-    "exact_match_move_on": "exact match where it must move on",
-    "exact_match_late_clause": "exact match with a late last clause",
 }
 
 
 def experiment(name: str) -> str:
-    return _EXPERIMENTS.get(name, name)
+    return traits_of(name).title
 
 
 def model(name: str) -> str:
@@ -32,15 +30,21 @@ def condition(name: str) -> str:
 
 
 def metric(name: str) -> str:
-    return (
-        registry.metrics.title(name)
-        if name in registry.metrics
-        else _METRICS.get(name, name.replace("_", " "))
-    )
+    if name in registry.metrics:
+        return registry.metrics.title(name)
+    titles = ChainMap(_METRICS, *(dict(one.metric_titles) for one in registry.analyses.parts.values()))
+    return titles.get(name, name.replace("_", " "))
+
+
+def data(name: str) -> str:
+    """Nothing, where it is a paper's experiment that gives the data its name."""
+    if name in registry.experiments:
+        return ""
+    return "synthetic data" if name == "synthetic" else name
 
 
 def setting(experiment: str, value: object) -> str:
-    return f"m={value}" if experiment == "dyck" else f"cutoff {value}" if value else "own split"
+    return traits_of(experiment).setting.format(value) if value else "own split"
 
 
 def run(of: str, by: str, at: object) -> str:
@@ -49,7 +53,7 @@ def run(of: str, by: str, at: object) -> str:
 
 def system(trained: str, stop: str) -> str:
     rule, _, beam = stop.partition("_beam")
-    ending = "" if rule in ("eos", "") or trained == "delta" else f"+{registry.stops.title(rule)}"
+    ending = "" if rule in (OWN_STOP, "") or trained == "delta" else f"+{registry.stops.title(rule)}"
     return condition(trained) + ending + (f", beam {beam}" if beam else "")
 
 
@@ -58,4 +62,4 @@ def greedy_stops(stops: set[str]) -> list[str]:
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+    return f"1 {noun}" if number == 1 else f"{number:,} {noun}s"

@@ -8,15 +8,17 @@ from typing import Any
 import jinja2
 import yaml
 
-from eoslab.aggregate import flags, verdicts
-from eoslab.aggregate.contents import Contents
-from eoslab.aggregate.records import Record, read_records, warnings_of
-from eoslab.aggregate.results import Results
-from eoslab.files import read_json, write_text
+from eoslab.compare import flags, verdicts
+from eoslab.compare.contents import Contents
+from eoslab.compare.records import Record, read_records, warnings_of
+from eoslab.compare.results import Results
+from eoslab.compare.systems import ORACLE
+from eoslab.core.files import read_json, write_text
 from eoslab.report import cells, names
 from eoslab.report.colours import colour_of
 from eoslab.report.further_tables import further_tables
 from eoslab.report.summary import meaning
+from eoslab.report.table import Section, Table
 from eoslab.report.tables import main_tables
 from eoslab.score.errors import first_difference
 
@@ -26,13 +28,15 @@ _EXAMPLES = 3  # of each experiment and model
 def _provenance(records: list[Record]) -> dict[str, str]:
     facts: dict[str, set[str]] = defaultdict(set)
     for record in records:
-        run, label = record["run"], record["label"]
+        run = record["run"]
+        label = record["label"]
         facts["Commit"].add(run["commit"] or "unknown")
         facts["Hardware"].add(run["hardware"])
         facts["Versions"] |= {f"{name} {version}" for name, version in run["versions"].items()}
         if signature := record["details"].get("signature"):
             facts["sacreBLEU signature"].add(signature)
-        if checksums := run["spec"]["data"].get("corpus", {}).get("checksums"):
+        corpus = run["spec"]["data"].get("corpus")
+        if checksums := corpus and corpus["checksums"]:
             origin = f"{label['origin']}; " if label["origin"] else ""
             facts["Corpora"].add(f"{label['data']} ({origin}SHA-256 {', '.join(checksums)})")
     hours = sum(record["run"]["core_seconds"] for record in records) / 3600
@@ -48,7 +52,8 @@ def _explorer(results: Results) -> dict[str, Any]:
     for key in sorted(
         results.values, key=lambda key: (key.metric != main[key.experiment], key.domain != "ood")
     ):
-        cell, branch = results.cell(key), tree
+        cell = results.cell(key)
+        branch = tree
         for name in (names.experiment(key.experiment), names.model(key.model), key.setting):
             branch = branch.setdefault(name, {})
         branch.setdefault(names.metric(key.metric), []).append(
@@ -58,7 +63,7 @@ def _explorer(results: Results) -> dict[str, Any]:
                 "colour": colour_of(key.condition),
                 "median": round(cell.median or 0, 4),
                 "seeds": {seed: round(value, 4) for seed, value in cell.values.items()},
-                "basis": cells.recipe(cell) + ", with flagged runs" * bool(cell.flagged),
+                "basis": cells.recipe(cell) + (", with flagged runs" if cell.flagged else ""),
             }
         )
     return tree
@@ -73,16 +78,24 @@ def _examples(records: list[Record]) -> list[Record]:
     return [chosen[key] for key in sorted(chosen)]
 
 
-def _lead(figures: list[dict[str, str]]) -> dict[str, str] | None:
-    endings = "finding", "-sweep", "-models", "-length", "figure1", ""
-    return next((one for ending in endings for one in figures if one["name"].endswith(ending)), None)
+def _sections(tables: list[Table]) -> dict[Section, list[Table]]:
+    sections = defaultdict(list)
+    for table in tables:
+        if table.section:
+            sections[table.section].append(table)
+    return sections
 
 
 def write_report(output: Path, metrics: Path, records: Path, contents: Contents) -> None:
-    folder, everything, settings = metrics.parent, read_records(records), contents.config
-    results, figures, here = Results(folder), read_json(folder / "figures/index.json"), Path(__file__).parent
+    folder = metrics.parent
+    everything = read_records(records)
+    settings = contents.config
+    results = Results(folder)
+    figures = read_json(folder / "figures/index.json")
+    here = Path(__file__).parent
     for figure in figures:
         figure["png"] = base64.b64encode((folder / f"figures/{figure['name']}.png").read_bytes()).decode()
+    further = further_tables(results, everything)
     findings = verdicts.findings(results, everything)
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
@@ -104,9 +117,11 @@ def write_report(output: Path, metrics: Path, records: Path, contents: Contents)
         warnings=warnings_of(everything),
         explorer=_explorer(results),
         main_tables=main_tables(results),
-        further_tables={table.name: table for table in further_tables(results, everything)},
+        further_tables=[table for table in further if not table.section],
+        sections=_sections(further),
+        oracle=ORACLE,
         examples=[(one["label"], one["details"]["examples"][:_EXAMPLES]) for one in _examples(everything)],
-        lead=_lead(figures),
+        lead=max(figures, key=lambda figure: figure["lead"], default=None),
         figures=figures,
         provenance=_provenance(everything),
         settings=settings and yaml.safe_dump(settings, default_flow_style=None, allow_unicode=True),

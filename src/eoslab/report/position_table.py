@@ -1,30 +1,37 @@
 """The table of position encodings against conditions and stop rules."""
 
-from eoslab.aggregate.positions import Cross
-from eoslab.aggregate.results import Key, Results
-from eoslab.aggregate.verdicts import interval
+from eoslab.compare.positions import PositionGrid
+from eoslab.compare.results import Cell, Key, Results
+from eoslab.compare.verdicts import interval
+from eoslab.core.slugs import slug
 from eoslab.report import cells, names
-from eoslab.report.table import Table
-from eoslab.slugs import slug
+from eoslab.report.table import Section, Table
+
+_SECTION = Section("positions", "Position encodings", "Does EOS still matter with other position encodings?")
 
 
-def position_table(cross: Cross, results: Results) -> Table:
-    experiment, setting = cross.place
-    systems = [names.system(*pair) for pair in cross.systems]
+def position_table(grid: PositionGrid, results: Results) -> Table:
+    experiment, setting = grid.place
     table = Table(
         f"{slug(experiment)}-positions",
-        f"{names.experiment(experiment)}, {names.setting(experiment, setting)}: {names.metric(cross.metric)} "
+        f"{names.experiment(experiment)}, {names.setting(experiment, setting)}: {names.metric(grid.metric)} "
         "on long examples, by position encoding",
-        ["Positions", *systems, "Effect (95% interval)", *["Published, +EOS"] * bool(cross.published)],
+        ["Positions", *(names.system(*pair) for pair in grid.systems), "Effect (95% interval)"],
         1,
         notes=["The effect is the mean of -EOS+Oracle less +EOS+Oracle, paired by seed."],
+        section=_SECTION,
     )
-    for scheme, records in cross.schemes.items():
-        model, gaps = records[0]["label"]["model"], cross.gaps(scheme)
-        keys = [Key(experiment, model, str(setting), *pair, "ood", cross.metric) for pair in cross.systems]
-        theirs = cells.number(cross.published[scheme]) if scheme in cross.published else "–"
+    if grid.published:
+        table.columns.append("Published, +EOS")
+        table.notes.append(grid.published.differences)
+    for scheme, records in grid.schemes.items():
+        model = records[0]["label"]["model"]
+        keys = [Key(experiment, model, str(setting), *pair, "ood", grid.metric) for pair in grid.systems]
+        gaps = grid.gaps(scheme)
         effect = cells.effect(sum(gaps) / len(gaps), interval([gaps])) if gaps else "–"
-        table.rows.append([scheme, *map(results.cell, keys), effect, *[theirs] * bool(cross.published)])
-    if cross.published:
-        table.notes.append(cross.differences)
+        row: list[Cell | str] = [scheme, *map(results.cell, keys), effect]
+        if grid.published:
+            theirs = grid.published.scores.get(scheme)
+            row.append("–" if theirs is None else cells.number(theirs))
+        table.rows.append(row)
     return table

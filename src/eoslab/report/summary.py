@@ -5,23 +5,26 @@ from textwrap import fill
 
 from tabulate import tabulate
 
-from eoslab.aggregate.claims import higher_is_better
-from eoslab.aggregate.records import Record, warnings_of
-from eoslab.aggregate.results import Cell, Key, Results
-from eoslab.aggregate.verdicts import Finding
+from eoslab.compare.claims import higher_is_better
+from eoslab.compare.experiments import traits_of
+from eoslab.compare.records import Record, warnings_of
+from eoslab.compare.results import Cell, Key, Results
+from eoslab.compare.systems import MAIN_SYSTEMS, PREDICTED, WITH_EOS, WITHOUT_EOS
+from eoslab.compare.verdicts import Finding
 from eoslab.report import cells, names
 
-WIDTH, _ROWS, _WARNINGS = 100, 24, 5
-_SYSTEMS = (*names.PAPER_SYSTEMS, ("no_eos", "fertility"))
+WIDTH = 100
+_ROWS = 24
+_WARNINGS = 5
+_SYSTEMS = (*MAIN_SYSTEMS, (WITHOUT_EOS, PREDICTED))
+_UNDECODED = ((WITH_EOS, "–"), (WITH_EOS, ""), (WITHOUT_EOS, ""), (WITHOUT_EOS, "–"))  # in the same columns
 
 
 def headline_cells(results: Results) -> list[list[Cell]]:
     """The main metric on long examples, or on the whole of an official test file that has none."""
     rows = []
     for experiment in results.experiments():
-        systems = (
-            [("eos", "–"), ("eos", ""), ("no_eos", ""), ("no_eos", "–")] if experiment == "dyck" else _SYSTEMS
-        )
+        systems = _SYSTEMS if traits_of(experiment).decodes else _UNDECODED
         for model in results.models(experiment):
             for setting in results.settings(experiment, model):
                 keys = [
@@ -58,10 +61,13 @@ def meaning(results: Results, findings: list[Finding]) -> str:
 
 
 def summary(results: Results, records: list[Record], findings: list[Finding]) -> str:
-    rows, body = headline_cells(results), []
+    rows = headline_cells(results)
+    body = []
     for row in rows[:_ROWS]:
         key = row[0].key
-        metric = fill(names.metric(key.metric), 16) + "\n(whole test)" * (key.domain == "test")
+        metric = fill(names.metric(key.metric), 16)
+        if key.domain == "test":
+            metric += "\n(whole test)"
         scores = [
             cells.headline(cell) + (cells.FLAG if cell.values and cell.flagged else " ") for cell in row
         ]
@@ -70,12 +76,11 @@ def summary(results: Results, records: list[Record], findings: list[Finding]) ->
     table = tabulate(
         body, header, disable_numparse=True, colalign=["left", "left", *["right"] * 4] if body else None
     )
-    paragraphs = [
-        f"{len(rows) - _ROWS} more rows are in the report. " * (len(rows) > _ROWS)
-        + cells.basis(cell for row in rows[:_ROWS] for cell in row)
-        + " Dyck needs no oracle." * any(row[0].key.experiment == "dyck" for row in rows),
-        meaning(results, findings),
-    ]
+    notes = [f"{len(rows) - _ROWS} more rows are in the report."] if len(rows) > _ROWS else []
+    notes.append(cells.basis(cell for row in rows[:_ROWS] for cell in row))
+    experiments = map(traits_of, dict.fromkeys(row[0].key.experiment for row in rows))
+    notes += [f"{one.title} needs no oracle." for one in experiments if not one.decodes]
+    paragraphs = [" ".join(notes), meaning(results, findings)]
     flags = Counter(flag for run in results.runs for flag in run["flags"].split())
     if flags:
         counts = ", ".join(f"{count} {flag}" for flag, count in flags.items())

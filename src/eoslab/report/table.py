@@ -2,10 +2,19 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from eoslab.aggregate.claims import higher_is_better
-from eoslab.aggregate.results import Cell, Key
+from eoslab.compare.claims import higher_is_better
+from eoslab.compare.results import Cell, Key
 from eoslab.report import cells
+
+
+class Section(NamedTuple):
+    """A part of the report that asks a question of its own."""
+
+    anchor: str
+    name: str
+    question: str
 
 
 @dataclass
@@ -18,6 +27,7 @@ class Table:
     notes: list[str] = field(default_factory=list)
     best: set[Key] = field(default_factory=set)
     unshown: list[Cell] = field(default_factory=list)  # in the CSV file alone
+    section: Section | None = None
 
     @property
     def cells(self) -> list[Cell]:

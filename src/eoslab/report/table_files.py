@@ -5,11 +5,11 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from eoslab.aggregate.csv_files import write_csv
-from eoslab.aggregate.records import read_records
-from eoslab.aggregate.results import Cell, Key, Results
-from eoslab.aggregate.verdicts import findings
-from eoslab.files import write_text
+from eoslab.compare.csv_files import write_csv
+from eoslab.compare.records import read_records
+from eoslab.compare.results import Cell, Key, Results
+from eoslab.compare.verdicts import findings
+from eoslab.core.files import write_text
 from eoslab.report import cells
 from eoslab.report.further_tables import further_tables
 from eoslab.report.latex import latex
@@ -59,8 +59,10 @@ def _csv_rows(table: Table) -> list[dict[str, object]]:
 
 
 def write_tables(output: Path, metrics: Path, records: Path) -> None:
-    results, everything = Results(metrics.parent), read_records(records)
-    main, further = main_tables(results), further_tables(results, everything)
+    results = Results(metrics.parent)
+    everything = read_records(records)
+    main = main_tables(results)
+    further = further_tables(results, everything)
     for table in main + further:
         write_text(output / f"{table.name}.md", markdown(table))
         write_text(output / f"{table.name}.tex", latex(table))

@@ -1,1 +1,1 @@
-"""Stage 5: metrics, from saved outputs and weights."""
+"""From outputs, or a language model's weights, to metrics."""

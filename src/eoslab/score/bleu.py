@@ -9,11 +9,11 @@ from functools import lru_cache, reduce
 import numpy as np
 from sacrebleu import BLEU
 
+from eoslab.core.specs.data import Tokenizer
+from eoslab.core.vocabulary import UNKNOWN
 from eoslab.data.languages import sacre_bleu
 from eoslab.data.tokenizers import prefixes
-from eoslab.data.vocabulary import UNKNOWN
-from eoslab.score.measure import Judged, Measurement
-from eoslab.specs import Tokenizer
+from eoslab.score.measure import Measurement, ScoringSet
 
 ORDER = 4
 _FEWEST = 20  # sentences that make a score worth showing
@@ -43,7 +43,8 @@ class Matcher:
 
     def __init__(self, *references: str, tokenize: str = "13a") -> None:
         tokenized = [_tokens(reference, tokenize) for reference in references]
-        self._tokenize, self._lengths = tokenize, sorted(map(len, tokenized))
+        self._tokenize = tokenize
+        self._lengths = sorted(map(len, tokenized))
         self._unused = reduce(operator.or_, map(_grams, tokenized))
         self._text = ""
         self._words: list[str] = []
@@ -52,7 +53,9 @@ class Matcher:
 
     def statistics(self, hypothesis: str) -> list[int]:
         """Both lengths, then matches and totals by order. Only words that differ from last time cost time."""
-        words, unused, matches = self._words, self._unused, self._matches
+        words = self._words
+        unused = self._unused
+        matches = self._matches
         if self._tokenize == "13a" and hypothesis.startswith(self._text + " "):
             added = _tokens(hypothesis[len(self._text) :], "13a")
         else:  # the last word has grown, say by a comma, and may now be split differently
@@ -95,7 +98,8 @@ def sentence_bleu(statistics: Sequence[int]) -> float:
     length, reference_length = statistics[:2]
     if not statistics[2]:
         return 0.0
-    logs, smoothing = [], 1.0
+    logs = []
+    smoothing = 1.0
     for n in range(min(ORDER, length)):
         matches = statistics[2 + n]
         smoothing *= 1 if matches else 2
@@ -130,7 +134,9 @@ def corpus_bleu(statistics: np.ndarray) -> float:
 
 def resampled(statistics: np.ndarray, samples: int = 1000) -> list[float]:
     """Bootstrap scores. Every system on a test set gets the same draws, so differences are paired."""
-    rng, size, exact = np.random.default_rng(0), len(statistics), statistics.astype(float)
+    rng = np.random.default_rng(0)
+    size = len(statistics)
+    exact = statistics.astype(float)
     counts = (np.bincount(rng.integers(size, size=size), minlength=size) for _ in range(samples))
     return [round(corpus_bleu((count @ exact)[None].astype(int)), 2) for count in counts]
 
@@ -140,14 +146,16 @@ def signature(tokenize: str, references: int) -> str:
     return str(sacre_bleu(tokenize).get_signature())
 
 
-def measure(outputs: Sequence[list[str]], references: Sequence[list[str]], test: Judged) -> Measurement:
-    lengths, statistics = np.empty(len(outputs), int), np.empty((len(outputs), 2 + 2 * ORDER), np.int32)
+def measure(outputs: Sequence[list[str]], references: Sequence[list[str]], test: ScoringSet) -> Measurement:
+    lengths = np.empty(len(outputs), int)
+    statistics = np.empty((len(outputs), 2 + 2 * ORDER), np.int32)
     for row, (tokens, gold, *texts) in enumerate(
         zip(outputs, references, test.texts, *test.further, strict=True)
     ):
         matcher = Matcher(*texts, tokenize=test.bleu_tokenizer)
         if test.window is None:
-            lengths[row], statistics[row] = len(tokens), matcher.statistics(test.detokenize(tokens))
+            lengths[row] = len(tokens)
+            statistics[row] = matcher.statistics(test.detokenize(tokens))
         else:
             lengths[row], statistics[row] = oracle(tokens, matcher, len(gold), test.window, test.tokenizer)
     return Measurement(

@@ -1,20 +1,19 @@
 """Scores a Dyck model, a chunk of strings at a time."""
 
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from eoslab.data.dyck import PAD
-from eoslab.files import Arrays, read_arrays
-from eoslab.score.logistic import fit_logistic
-from eoslab.score.mechanisms import Plane, length_manifold
+from eoslab.core.files import Arrays, read_arrays
+from eoslab.core.specs.dyck import PAD, DyckData, DyckRun
+from eoslab.core.specs.evaluation import DOMAINS
+from eoslab.engines.logistic import fit_logistic
+from eoslab.score.geometry import Plane, length_manifold
 from eoslab.score.scores import Scores, rounded, tallied_profile
 from eoslab.score.stacks import Tallies, stack_names
-from eoslab.specs import DOMAINS, DyckRun
-from eoslab.train.dyck import apply_condition, engine
+from eoslab.train.dyck import apply_condition, state_reader
 from eoslab.train.record import read_run
 
 _CHUNK_TOKENS = 100_000
@@ -40,15 +39,18 @@ def _sample(read: Reader, strings: np.ndarray, types: int) -> Sample:
     return Sample(read(strings)[real], rows, positions, np.array(names))
 
 
-def score(output: Path, weights: Path, strings: Path) -> None:
+def score(output: Path, weights: Path, data: DyckData, strings: list[Path]) -> None:
+    """`strings` are the files that hold the training and the test sets."""
     spec = DyckRun.model_validate(read_run(weights.parent)["spec"])
-    arrays, parts = read_arrays(weights)[0], read_arrays(strings)[0]
-    read, types = partial(engine(spec).hidden_states, arrays), spec.data.bracket_types
+    arrays = read_arrays(weights)[0]
+    parts = {name: part for path in strings for name, part in read_arrays(path)[0].items()}
+    read = state_reader(spec, arrays)
+    types = data.bracket_types
     training = _sample(read, parts.pop("train"), types)
     probe = fit_logistic(training.states, training.stacks == "")
     pca = Plane(training.states)
 
-    scores = Scores()
+    scores = Scores(data)
     scores.details.update({"by_distance": {}, "training_lengths": list(spec.data.train_lengths)})
     scores.details["projection"] = {"variance": rounded(pca.shares)}
     scores.add("id", "pca_variance", pca.shares.sum())
@@ -74,11 +76,14 @@ def score(output: Path, weights: Path, strings: Path) -> None:
 def _score_strings(
     scores: Scores, domain: str, strings: np.ndarray, read: Reader, weights: Arrays, probe: np.ndarray
 ) -> None:
-    types, steps = len(weights["output.bias"]) // 2, strings.shape[1]
+    types = len(weights["output.bias"]) // 2
+    steps = strings.shape[1]
     # One product gives the logits and the probe's decision.
     heads = np.vstack([weights["output.weight"], probe[:-1]]).astype(np.float32)
     biases = np.append(weights["output.bias"], probe[-1]).astype(np.float32)
-    tallies, loss, predicted = Tallies(steps), 0.0, 0
+    tallies = Tallies(steps)
+    loss = 0.0
+    predicted = 0
     size = 16 * max(1, _CHUNK_TOKENS // steps // 16)
     for chunk in np.split(strings, range(size, len(strings), size)):
         states = read(chunk)

@@ -6,16 +6,16 @@ from pathlib import Path
 import numpy as np
 from sacrebleu import BLEU
 
-from eoslab import registry
+from eoslab.core import registry
+from eoslab.core.errors import EoslabError
+from eoslab.core.progress import warn
+from eoslab.core.specs.data import Layout, Tokenizer
 from eoslab.data.examples import Example
 from eoslab.data.languages import bleu_tokenizer, is_unspaced
 from eoslab.data.reader.pairs import clean, read_targets
 from eoslab.data.tally import Tally
 from eoslab.data.tokenizers import tokenize
-from eoslab.errors import EoslabError
-from eoslab.progress import warn
-from eoslab.score.measure import judged, measure
-from eoslab.specs import Layout, Tokenizer
+from eoslab.score.measure import measure, scoring_set
 
 
 def score_files(
@@ -41,16 +41,19 @@ def score_files(
     ]
 
     def fit(output: str, example: Example) -> float:
-        value = measure(metric, [output], [example.target], judged([example], tokenizer, window, bleu)).value
+        value = measure(
+            metric, [output], [example.target], scoring_set([example], tokenizer, window, bleu)
+        ).value
         return -np.inf if value is None else value if registry.metrics[metric].higher_is_better else -value
 
     if metric == "bleu" or len(refs) == 1:
-        examples, further = options[0], references[1:]
+        examples = options[0]
+        further = references[1:]
     else:  # as sacreBLEU does for chrF, each output is held to the reference that suits it best
         rows = zip(outputs, *options, strict=True)
         examples = [max((e for e in row if e.target), key=lambda e: fit(out, e)) for out, *row in rows]
         further = []
-    test = replace(judged(examples, tokenizer, window, bleu), further=further)
+    test = replace(scoring_set(examples, tokenizer, window, bleu), further=further)
     found = measure(metric, outputs, [example.target for example in examples], test)
     if metric == "bleu" and (spaced := [text for text in hypotheses if text.endswith(" .")][:100]):
         BLEU().corpus_score(spaced, [spaced])  # which warns if the text looks tokenised

@@ -9,12 +9,12 @@ from typing import Any, cast
 
 import numpy as np
 
-from eoslab import registry
+from eoslab.core import registry
+from eoslab.core.part_inputs import TestSet
+from eoslab.core.specs.data import Tokenizer
 from eoslab.data.examples import Example
 from eoslab.data.tokenizers import detokenize
-from eoslab.parts.inputs import TestSet
 from eoslab.score.scores import Curve
-from eoslab.specs import Tokenizer
 
 
 class Tokens(Sequence[list[str]]):
@@ -34,7 +34,7 @@ class Tokens(Sequence[list[str]]):
 
 
 @dataclass(frozen=True)
-class Judged(TestSet):
+class ScoringSet(TestSet):
     """A test set, with what eoslab's own metrics need of it."""
 
     tokenizer: Tokenizer
@@ -54,7 +54,8 @@ class Measurement:
 
     def by_length(self, lengths: np.ndarray) -> Curve:
         """Neighbouring lengths are pooled until they have enough examples, and named by their median."""
-        order, starts = np.argsort(lengths, kind="stable"), [0]
+        order = np.argsort(lengths, kind="stable")
+        starts = [0]
         for end in (np.flatnonzero(np.diff(lengths[order])) + 1).tolist():
             if min(end - starts[-1], len(order) - end) >= self.fewest:
                 starts.append(end)
@@ -67,22 +68,20 @@ class Measurement:
         }
 
 
-def judged(examples: list[Example], tokenizer: Tokenizer, window: int | None, bleu: str) -> Judged:
+def scoring_set(examples: list[Example], tokenizer: Tokenizer, window: int | None, bleu: str) -> ScoringSet:
     sources: Any = Tokens([example.source for example in examples])
     texts = [example.reference for example in examples]
-    return Judged(sources, texts, partial(detokenize, tokenizer), tokenizer, window, bleu)
+    return ScoringSet(sources, texts, partial(detokenize, tokenizer), tokenizer, window, bleu)
 
 
-def measure(name: str, outputs: Sequence[str], references: Sequence[str], test: Judged) -> Measurement:
+def measure(name: str, outputs: Sequence[str], references: Sequence[str], test: ScoringSet) -> Measurement:
     """Each of `outputs` and `references` is its tokens, joined by spaces."""
     metric = registry.metrics[name]
     if test.window is not None and not metric.window:
         pairs = zip(Tokens(outputs), Tokens(references), strict=True)
         outputs = [" ".join(output[: len(gold)]) for output, gold in pairs]
-    takes_test, sources = (
-        "test" in inspect.signature(metric.define).parameters,
-        cast(Tokens, test.sources).texts,
-    )
+    takes_test = "test" in inspect.signature(metric.define).parameters
+    sources = cast(Tokens, test.sources).texts
 
     def apply(rows: Sequence[int] | np.ndarray) -> Any:
         sides: list[Any] = [Tokens([side[row] for row in rows]) for side in (outputs, references, sources)]

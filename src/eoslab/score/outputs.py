@@ -5,25 +5,27 @@ from pathlib import Path
 
 import numpy as np
 
+from eoslab.core import registry, roles
+from eoslab.core.files import read_json
+from eoslab.core.specs.data import Split
+from eoslab.core.specs.evaluation import DOMAINS, Scoring
+from eoslab.core.vocabulary import unspelled
 from eoslab.data.examples import Example, stream
 from eoslab.data.languages import bleu_tokenizer
 from eoslab.data.tokenizers import round_trip_doubt
-from eoslab.data.vocabulary import unspelled
-from eoslab.files import read_json
 from eoslab.score.errors import KINDS, error_kind
-from eoslab.score.measure import judged, measure
-from eoslab.score.scan import breakdown
+from eoslab.score.measure import measure, scoring_set
 from eoslab.score.scores import Scores
-from eoslab.specs import DOMAINS, Scoring, Split
 
 
 def score(output: Path, scoring: Scoring, data: Split, split: Path, decoded: list[Path]) -> None:
     """`decoded` has a file for each beam width, whose name begins `beam<width>-`."""
-    scores, summary = Scores(), read_json(split)
+    scores = Scores(data)
+    summary = read_json(split)
     tests = {domain: list(stream(split, domain)) for domain in DOMAINS}
     warnings = summary.pop("warnings", None)
     sample = tests["id"][:500] + tests["ood"][:500]
-    if warnings is None:  # a split of format 1 was not checked
+    if warnings is None:  # a split of release 0.1 was not checked
         warnings = round_trip_doubt(data.corpus.target_tokenizer, sample)
     summary.pop("checksums", None)
     scores.details.update({"split": summary, "by_length": {}, "bootstrap": {}, "warnings": warnings})
@@ -34,7 +36,8 @@ def score(output: Path, scoring: Scoring, data: Split, split: Path, decoded: lis
         {"test": list(DOMAINS)} if data.official else {}
     )
     for path in decoded:
-        beam, limited = path.name.partition("-")[0], read_json(path.with_suffix(".limits.json"))
+        beam = path.name.partition("-")[0]
+        limited = read_json(path.with_suffix(".limits.json"))
         warnings += [warning for warning in limited["warnings"] if warning not in warnings]
         for rule, saved in read_json(path).items():
             stop = rule if beam == "beam1" else f"{rule}_{beam}"
@@ -55,9 +58,11 @@ class Scorer:
     bleu_tokenizer: str
 
     def add(self, stop: str, domain: str, outputs: list[str], examples: list[Example]) -> None:
-        scores, scoring = self.scores, self.scoring
-        window = scoring.oracle_window if stop == "oracle" else None
-        test = judged(examples, self.data.corpus.target_tokenizer, window, self.bleu_tokenizer)
+        scores = self.scores
+        scoring = self.scoring
+        greedy_oracle = stop in registry.stops and registry.stops[stop].oracle
+        window = scoring.oracle_window if greedy_oracle else None
+        test = scoring_set(examples, self.data.corpus.target_tokenizer, window, self.bleu_tokenizer)
         measured = {
             name: measure(name, outputs, [e.target for e in examples], test) for name in scoring.metrics
         }
@@ -69,23 +74,23 @@ class Scorer:
         if domain in DOMAINS:
             lengths = np.array([example.length_of(self.data.length_of) for example in examples])
             scores.details["by_length"][f"{stop}/{domain}"] = main.by_length(lengths)
-        if main.bootstrap and (stop, domain) == ("oracle", "ood"):
+        if main.bootstrap and greedy_oracle and domain == "ood":
             scores.details["bootstrap"][stop] = main.bootstrap()
         if "exact_match" in measured and domain == "ood":
             kept = measured["exact_match"].lengths
-            self._errors(stop, [text.split()[:n] for text, n in zip(outputs, kept, strict=True)], examples)
+            self._break_down(
+                stop, [text.split()[:n] for text, n in zip(outputs, kept, strict=True)], examples
+            )
         scores.add(domain, "exact_length", np.mean(main.lengths == [e.length for e in examples]), stop)
         scores.add(domain, "output_length", main.lengths.mean(), stop)
 
-    def _errors(self, stop: str, outputs: list[list[str]], examples: list[Example]) -> None:
-        if stop in ("eos", "oracle"):
+    def _break_down(self, stop: str, outputs: list[list[str]], examples: list[Example]) -> None:
+        if stop in (roles.own_stop(), roles.oracle()):
             kinds = [
                 error_kind(output, e.target.split()) for output, e in zip(outputs, examples, strict=True)
             ]
             for kind in KINDS:
                 self.scores.add("ood", f"error_{kind}", kinds.count(kind) / len(kinds), stop)
-        corpus = self.data.corpus
-        by_actions = (corpus.target_tokenizer.kind, self.data.length_of) == ("whitespace", "target")
-        if corpus.source in ("scan", "scan_clauses") and by_actions:
-            for name, value in breakdown([example.source for example in examples], outputs, self.cutoff):
+        for analysis in self.scoring.analyses:
+            for name, value in registry.analyses[analysis].define(outputs, examples, self.data, self.cutoff):
                 self.scores.add("ood", name, value, stop)

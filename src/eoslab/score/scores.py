@@ -7,7 +7,8 @@ from typing import Any, NotRequired
 import numpy as np
 from typing_extensions import TypedDict
 
-from eoslab.files import write_json
+from eoslab.core.files import write_json
+from eoslab.core.specs.base import Spec
 
 
 class Row(TypedDict):
@@ -57,7 +58,9 @@ class Details(TypedDict, total=False):
 
 
 class Scores:
-    def __init__(self) -> None:
+    def __init__(self, data: Spec | None = None) -> None:
+        """`data` has the tests of today, which need not be those that the run was trained beside."""
+        self._tested = {"data": data.model_dump(mode="json")} if data else {}
         self.metrics: list[Row] = []
         self.details: Details = {}
 
@@ -67,7 +70,7 @@ class Scores:
             self.metrics.append({"stop": stop, "domain": domain, "metric": metric, "value": float(value)})
 
     def write(self, output: Path) -> None:
-        write_json(output, {"metrics": self.metrics, "details": self.details})
+        write_json(output, {"metrics": self.metrics, "details": self.details, **self._tested})
 
 
 def rounded(values: Any, digits: int = 3) -> list[Any]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eoslab.kernels.stacks import tally
+from eoslab.engines.kernels.stacks import tally
 
 
 class Tallies:

@@ -1,1 +1,1 @@
-"""Stage 3: one resumable training loop for every model."""
+"""From a run's spec and its data to weights."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eoslab.specs import Training
+from eoslab.core.specs.training import Training
 
 _POOL_BATCHES = 32
 _SORTED_BATCHES = 100

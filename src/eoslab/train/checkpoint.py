@@ -7,19 +7,29 @@ from pathlib import Path
 from types import FrameType
 from typing import Any, Self
 
-from eoslab.errors import EoslabError
-from eoslab.files import Arrays, read_arrays, write_arrays
-from eoslab.models.learner import Resumable
+from eoslab.core.errors import EoslabError
+from eoslab.core.files import Arrays, read_arrays, write_arrays
+from eoslab.core.specs.training import Engine
+from eoslab.engines.learner import Resumable
 from eoslab.train.record import CHECKPOINT, History
+
+
+def begun_on(folder: Path) -> Engine | None:
+    """The engine in whose format the folder has a checkpoint. The fused one's is a few flat arrays."""
+    if not (folder / CHECKPOINT).exists():
+        return None
+    return "fused" if "state:weights" in read_arrays(folder / CHECKPOINT)[0] else "torch"
 
 
 class Checkpoint:
     """Snakemake deletes a failed job's outputs, so the file is deliberately not one of them."""
 
     def __init__(self, folder: Path, learner: Resumable) -> None:
-        self._path, self._learner = folder / CHECKPOINT, learner
+        self._path = folder / CHECKPOINT
+        self._learner = learner
         self._interval = float(os.environ.get("EOSLAB_CHECKPOINT_SECONDS", 120))
-        self._saved_at, self._started = time.monotonic(), time.process_time()
+        self._saved_at = time.monotonic()
+        self._started = time.process_time()
         self._earlier: History = {"resumed_at": [], "core_seconds": 0.0}
         self._stopping = False
 

@@ -9,19 +9,29 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from eoslab.data.vocabulary import PAD, pad
-from eoslab.errors import EoslabError
-from eoslab.files import read_json
-from eoslab.models.cohort_learner import CohortLearner
-from eoslab.models.learner import Pairs
-from eoslab.progress import Progress
-from eoslab.specs import Seq2SeqRun, digest
+from eoslab.core.errors import EoslabError
+from eoslab.core.files import read_json
+from eoslab.core.progress import Progress
+from eoslab.core.specs.base import digest
+from eoslab.core.specs.runs import Seq2SeqRun
+from eoslab.core.vocabulary import PAD, pad
+from eoslab.engines.learner import Pairs
+from eoslab.models.opennmt.cohort_learner import CohortLearner
 from eoslab.train.batches import epoch_batches
 from eoslab.train.checkpoint import Checkpoint
 from eoslab.train.loop import validation_interval
-from eoslab.train.record import CHECKPOINT, SPEC, WEIGHTS, CurvePoint, Recorder, TrainingLog, is_finished
+from eoslab.train.record import (
+    CHECKPOINT,
+    SPEC,
+    WEIGHTS,
+    CurvePoint,
+    Recorder,
+    TrainingLog,
+    first_name,
+    is_finished,
+)
 from eoslab.train.schedules import rate_at
-from eoslab.train.seq2seq import Lesson
+from eoslab.train.seq2seq import TrainingData
 
 LARGEST = 24  # runs in a cohort
 _STRETCH = 100  # steps whose batches go to the card at once
@@ -32,13 +42,18 @@ class Member:
     """One run, with the batches that it would have alone. Its validation rows follow its training rows."""
 
     def __init__(self, folder: Path, split: Path) -> None:
-        self.folder, self.spec = folder, Seq2SeqRun.model_validate(read_json(folder / SPEC))
-        self.recorder, lesson = Recorder(folder / WEIGHTS, self.spec), Lesson(self.spec, split)
-        self.words, self.notes = lesson.words, lesson.notes
-        self.sizes, self.valid_sizes = lesson.training.sizes, lesson.valid.sizes
-        self.sources = pad(lesson.training.sources + lesson.valid.sources).astype(np.int16)
-        self.targets = pad(lesson.training.targets + lesson.valid.targets).astype(np.int16)
+        self.folder = folder
+        self.spec = Seq2SeqRun.model_validate(read_json(folder / SPEC))
+        self.recorder = Recorder(folder / WEIGHTS, self.spec)
+        data = TrainingData(self.spec, split)
+        self.words = data.vocabularies.sizes
+        self.notes = data.notes
+        self.sizes = data.training.sizes
+        self.valid_sizes = data.valid.sizes
+        self.sources = pad(data.training.sources + data.valid.sources).astype(np.int16)
+        self.targets = pad(data.training.targets + data.valid.targets).astype(np.int16)
         self.epochs = 0
+        self.width = int(max(self.spec.model.batch_size, self.sizes.max(), self.valid_sizes.max()))
 
     def steps(self, sequences: int) -> Iterator[np.ndarray]:
         """The rows of each step: (batches, `sequences`)."""
@@ -71,9 +86,11 @@ def _stacked(arrays: list[np.ndarray], filler: int, spare_rows: int = 0) -> np.n
 
 class Cohort:
     def __init__(self, members: list[Member], device: str) -> None:
-        self.members, self.model, self.device = members, members[0].spec.model, device
+        self.members = members
+        self.model = members[0].spec.model
+        self.device = device
         sizes = np.concatenate([own for one in members for own in (one.sizes, one.valid_sizes)])
-        width = max(self.model.batch_size, int(sizes.max()))
+        width = members[0].width
         sequences = width // int(sizes.min())
         examples = Pairs(
             _stacked([one.sources for one in members], PAD, 1),
@@ -90,9 +107,12 @@ class Cohort:
 
     def train(self) -> list[Member]:
         """Finish every run, and return those that diverged instead."""
-        steps, interval, progress = self.model.steps or 0, validation_interval(self.model), Progress()
+        steps = self.model.steps or 0
+        interval = validation_interval(self.model)
+        progress = Progress()
         names = sorted(one.folder.name for one in self.members)
-        folder = self.members[0].folder.with_name("cohorts") / digest(names)
+        first_names = sorted(first_name(one.folder) for one in self.members)
+        folder = self.members[0].folder.with_name("cohorts") / digest(first_names)
         with Checkpoint(folder, self.learner) as checkpoint:
             place = checkpoint.resume()[0] or {"step": 0, "curves": [[] for _ in self.members]}
             for _ in range(place["step"]):
@@ -112,14 +132,15 @@ class Cohort:
         for number, (one, curve) in enumerate(zip(self.members, place["curves"], strict=True)):
             if all(point["valid_loss"] < 500 for point in curve):
                 log = TrainingLog(steps=steps, epochs=one.epochs, curve=curve, cohort=len(names), **history)
-                one.recorder.finish(self.learner.weights(number), one.notes, log, self.device)
+                one.recorder.finish(self.learner.weights(number), one.notes, log, self.device, "torch")
             else:
                 diverged.append(one)
         (folder / CHECKPOINT).unlink(missing_ok=True)
         return diverged
 
     def _validate(self, step: int, curves: list[list[CurvePoint]]) -> None:
-        rate, valid = rate_at(self.model, step, self.model.hidden), self.learner.loss(self._validation)
+        rate = rate_at(self.model, step, self.model.hidden)
+        valid = self.learner.loss(self._validation)
         for curve, train_loss, valid_loss in zip(curves, self.learner.take_loss(), valid, strict=True):
             curve.append(CurvePoint(step=step, rate=rate, train_loss=train_loss, valid_loss=valid_loss))
         print(f"step {step}, valid_loss {min(valid):.6g} to {max(valid):.6g}", flush=True)
@@ -128,12 +149,13 @@ class Cohort:
 def train(specs: list[Path], splits: list[Path], device: str = "cuda") -> None:
     """Train the runs of `specs` that have not been started. Each has its split in `splits`."""
     torch.backends.cuda.matmul.allow_tf32 = True  # as torch has it for a card's LSTMs
-    alike, diverged = defaultdict(list), []
+    alike = defaultdict(list)
+    diverged = []
     for folder, split in zip((spec.parent for spec in specs), splits, strict=True):
         if not is_finished(folder) and not (folder / CHECKPOINT).exists():
             one = Member(folder, split)
             if max(one.words) <= _MOST_WORDS:
-                alike[one.spec.model.text(), one.words].append(one)
+                alike[one.spec.model.text(), one.words, one.width].append(one)
     for members in alike.values():
         size = math.ceil(len(members) / math.ceil(len(members) / LARGEST))
         for first in range(0, len(members), size):

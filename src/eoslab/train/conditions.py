@@ -1,19 +1,27 @@
-"""Applies a condition to a run's targets."""
+"""The conditions: each is one change to what a model is trained on."""
 
 import numpy as np
 
-from eoslab import registry
-from eoslab.parts.inputs import Targets
+from eoslab.core import registry
+from eoslab.core.part_inputs import Targets
 
 
-def conditioned(name: str, tokens: np.ndarray, lengths: np.ndarray, shortest: int, seed: int) -> Targets:
-    condition, count = registry.conditions[name], len(lengths)
-    targets, shape = Targets(tokens, lengths.copy(), np.full(count, condition.eos), shortest), tokens.shape
-    if condition.define(targets, np.random.default_rng([seed, *b"cut"])) is not None:
-        raise condition.fault("should change its targets in place, and return nothing")
-    kept, eos = np.asarray(targets.lengths), np.asarray(targets.eos)
-    if (targets.tokens.shape, kept.shape, eos.shape) != (shape, (count,), (count,)):
-        raise condition.fault("should keep the shapes of `tokens`, `lengths` and `eos`")
-    if kept.dtype.kind not in "iu" or not ((kept >= 1) & (kept <= lengths)).all():
-        raise condition.fault("should leave each target a whole number of its tokens, and at least one")
-    return Targets(targets.tokens, kept, eos.astype(bool), shortest)
+@registry.condition("eos", title="+EOS", eos=True)
+def eos(targets: Targets, rng: np.random.Generator) -> None:
+    """Every target ends in EOS."""
+
+
+@registry.condition("no_eos", title="-EOS", eos=False)
+def no_eos(targets: Targets, rng: np.random.Generator) -> None:
+    """No target ends in EOS."""
+
+
+@registry.condition("random_cutoff", title="-EOS+Random cutoff", eos=False)
+def random_cutoff(targets: Targets, rng: np.random.Generator) -> None:
+    """No EOS, and each target is cut at a random length."""
+    targets.lengths = rng.integers(max(targets.shortest - 1, 1), targets.lengths, endpoint=True)
+
+
+@registry.condition("adversarial", title="+EOS+Adversary", eos=True, adversary=True)
+def adversarial(targets: Targets, rng: np.random.Generator) -> None:
+    """EOS, and a loss that keeps position out of the state."""

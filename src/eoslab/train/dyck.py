@@ -1,22 +1,27 @@
 """Trains a Dyck language model."""
 
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
-from types import ModuleType
 
 import numpy as np
 
-from eoslab import registry
-from eoslab.data.dyck import PAD
-from eoslab.files import Arrays, read_arrays
-from eoslab.specs import DyckRun
+from eoslab.core import registry
+from eoslab.core.files import Arrays, read_arrays
+from eoslab.core.specs.dyck import PAD, DyckRun
+from eoslab.core.specs.training import Engine
+from eoslab.engines.choice import engine_for
+from eoslab.engines.learner import Learner
 from eoslab.train import loop
-from eoslab.train.conditions import conditioned
+from eoslab.train.checkpoint import begun_on
+from eoslab.train.conditioning import conditioned
 from eoslab.train.record import Recorder
 
 
 def initial_weights(run: DyckRun) -> Arrays:
     """PyTorch's default distributions, drawn with NumPy so that both engines start from the same weights."""
-    hidden, symbols = run.model.hidden, 2 * run.data.bracket_types + 1
+    hidden = run.model.hidden
+    symbols = 2 * run.data.bracket_types + 1
     rng = np.random.default_rng([run.seed, *b"weights"])
     shapes = {
         "lstm.weight_ih_l0": (4 * hidden, hidden),
@@ -31,15 +36,26 @@ def initial_weights(run: DyckRun) -> Arrays:
     return {name: array.astype(np.float32) for name, array in weights.items()}
 
 
-def engine(run: DyckRun) -> ModuleType:
-    """The module with the run's `Learner` and `hidden_states`. The fused one needs no torch."""
-    if run.model.engine == "fused":
-        from eoslab.models import dyck_fused
+def learner_for(run: DyckRun, engine: Engine, device: str) -> Learner[np.ndarray]:
+    """The fused engine needs no torch, so each is imported only if it is wanted."""
+    if engine == "fused":
+        from eoslab.models.dyck.fused import FusedDyckLearner
 
-        return dyck_fused
-    from eoslab.models import dyck_torch
+        return FusedDyckLearner(run, initial_weights(run))
+    from eoslab.models.dyck.network import DyckLearner
 
-    return dyck_torch
+    return DyckLearner(run, initial_weights(run), device)
+
+
+def state_reader(run: DyckRun, weights: Arrays) -> Callable[[np.ndarray], np.ndarray]:
+    """A function from strings (B, T) to the state (B, T, H) after each symbol."""
+    if engine_for(run) == "fused":
+        from eoslab.models.dyck import fused
+
+        return partial(fused.hidden_states, weights)
+    from eoslab.models.dyck import network
+
+    return partial(network.hidden_states, weights)
 
 
 def apply_condition(strings: np.ndarray, run: DyckRun, testing: bool = False) -> np.ndarray:
@@ -48,7 +64,9 @@ def apply_condition(strings: np.ndarray, run: DyckRun, testing: bool = False) ->
     eos = np.full(len(strings), registry.conditions[run.condition].eos)
     if not testing:
         targets = conditioned(run.condition, strings, lengths, run.data.train_lengths[0], run.seed)
-        strings, lengths, eos = targets.tokens, targets.lengths, targets.eos
+        strings = targets.tokens
+        lengths = targets.lengths
+        eos = targets.eos
     for column in range(lengths.min(), strings.shape[1]):
         strings[lengths <= column, column] = PAD
     strings[eos, lengths[eos]] = 2 * run.data.bracket_types
@@ -56,10 +74,11 @@ def apply_condition(strings: np.ndarray, run: DyckRun, testing: bool = False) ->
 
 
 def train(weights: Path, spec: DyckRun, strings: Path, device: str = "cpu") -> None:
-    recorder, (parts, _) = Recorder(weights, spec), read_arrays(strings)
+    recorder = Recorder(weights, spec)
+    parts, _ = read_arrays(strings)
     sizes = parts["train"].argmax(axis=1)
     training, valid = (apply_condition(parts[name], spec) for name in ("train", "valid"))
     data = loop.Data(sizes, training.__getitem__, np.array_split(valid, -(-len(valid) // 512)))
-    learner = engine(spec).Learner(spec, initial_weights(spec), device)
-    best, log = loop.train(spec, learner, data, weights.parent)
-    recorder.finish(best, None, log, device)
+    engine = engine_for(spec, device, begun_on(weights.parent))
+    best, log = loop.train(spec, learner_for(spec, engine, device), data, weights.parent)
+    recorder.finish(best, None, log, device, engine)

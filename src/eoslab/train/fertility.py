@@ -10,15 +10,16 @@ import torch
 from scipy import linalg, sparse
 from torch import nn
 
+from eoslab.core.specs.runs import Fertility, FertilityRun
+from eoslab.core.vocabulary import UNK, Vocabulary, pad
 from eoslab.data.examples import stream
-from eoslab.data.vocabulary import UNK, Vocabulary, pad
-from eoslab.models.fertility import COUNTS, LinearCounts, StackCounts, predict, total_counts
-from eoslab.models.optimizer import Adam
-from eoslab.models.torch_learner import to_arrays
-from eoslab.specs import Fertility, FertilityRun
+from eoslab.engines.optimizer import Adam
+from eoslab.engines.torch_learner import to_arrays
+from eoslab.models.fertility.network import COUNTS, LinearCounts, StackCounts, predict, total_counts
 from eoslab.train.record import LengthModelLog, Recorder
 
-_BATCH, _POOL = 128, 800
+_BATCH = 128
+_POOL = 800
 _RATES = {"window": 0.01, "product": 0.05, "recurrent": 0.01, "stack": 0.04, "backward_stack": 0.04}
 _DESIGNS = {
     "any": ["linear", "backward_stack", "stack", "window"],
@@ -41,18 +42,21 @@ class Candidate(NamedTuple):
 
 def _solve(network: LinearCounts, sources: Sources, lengths: np.ndarray) -> None:
     """Least absolute error and penalty, by reweighted least squares, so that exceptions bend nothing."""
-    tokens, size = np.concatenate(sources), network.table.num_embeddings
+    tokens = np.concatenate(sources)
+    size = network.table.num_embeddings
     common = np.argsort(-np.bincount(tokens, minlength=size), kind="stable")[:_LINEAR_WORDS]
     used, column = np.unique(
         np.where(np.isin(np.arange(size), common), np.arange(size), UNK), return_inverse=True
     )
     rows = np.arange(len(sources)).repeat([len(source) for source in sources])
     words = sparse.csr_array((np.ones(len(tokens)), (rows, column[tokens])), (len(sources), len(used)))
-    counts, weights = np.ones(len(used)), np.ones(len(sources))
+    counts = np.ones(len(used))
+    weights = np.ones(len(sources))
     for _ in range(_ROUNDS):
         penalty = np.diag(1 / np.maximum(abs(counts), 0.01))
         normal = (words.T @ words.multiply(weights[:, None])).toarray() + penalty
-        before, counts = counts, linalg.solve(normal, words.T @ (weights * lengths), assume_a="pos")
+        before = counts
+        counts = linalg.solve(normal, words.T @ (weights * lengths), assume_a="pos")
         weights = 1 / np.maximum(abs(words @ counts - lengths), 0.01)
         if abs(counts - before).max() < 0.003:
             break
@@ -65,10 +69,8 @@ def _fit(
     if isinstance(network, LinearCounts):
         return _solve(network, sources, lengths)
     stack = network if isinstance(network, StackCounts) else None
-    steps, by_size = (
-        steps * (2 if stack and not again else 1),
-        np.argsort(list(map(len, sources)), kind="stable"),
-    )
+    steps = steps * (2 if stack and not again else 1)
+    by_size = np.argsort(list(map(len, sources)), kind="stable")
     optimizer = Adam(network.parameters(), beta2=0.99)
     for step in range(steps):
         rows = _rows_of_like_size(by_size) if stack else torch.randint(len(sources), (_BATCH,)).tolist()
@@ -80,7 +82,7 @@ def _fit(
         (loss + _SPARSITY * stack.table.weight.abs().sum() if stack else loss).backward()
         if stack:
             nn.utils.clip_grad_norm_(stack.parameters(), 1.0)
-        optimizer.step(rate / (1 + again) * min((step + 1) / 20, 1 - step / steps))
+        optimizer.step((rate / 2 if again else rate) * min((step + 1) / 20, 1 - step / steps))
 
 
 def _rows_of_like_size(by_size: np.ndarray) -> list[int]:
@@ -95,7 +97,8 @@ def _candidates(model: Fertility, words: int, sources: Sources, lengths: np.ndar
     short = int(np.searchsorted(lengths, np.quantile(lengths, _SHORT_SHARE, method="lower"), side="right"))
     if short == len(lengths):  # the longest length alone holds more than the share
         short = int(np.searchsorted(lengths, lengths[-1])) or short
-    longest, found = slice(short % len(lengths), None), list[Candidate]()
+    longest = slice(short % len(lengths), None)
+    found = list[Candidate]()
     designs = _DESIGNS.get(model.counts, [model.counts])
     for number, design in enumerate(designs * model.restarts):
         if model.counts == "any" and found:
@@ -113,7 +116,9 @@ def _candidates(model: Fertility, words: int, sources: Sources, lengths: np.ndar
 
 def train(weights: Path, spec: FertilityRun, split: Path) -> None:
     """Keep the candidate that extrapolates best within the training set, and finish it on all of that."""
-    recorder, started, model = Recorder(weights, spec), time.process_time(), spec.model
+    recorder = Recorder(weights, spec)
+    started = time.process_time()
+    model = spec.model
     examples = sorted(stream(split, "train"), key=lambda example: example.length)
     seen = Counter(word for example in examples for word in example.source.split())
     # Words seen once stand in for the unknown words of later inputs.
@@ -132,4 +137,4 @@ def train(weights: Path, spec: FertilityRun, split: Path) -> None:
         "held_out_errors": [(candidate.design, candidate.error) for candidate in candidates],
         "core_seconds": round(time.process_time() - started, 2),
     }
-    recorder.finish(to_arrays(best.network), notes, log, "cpu")
+    recorder.finish(to_arrays(best.network), notes, log, "cpu", "torch")

@@ -8,11 +8,13 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from eoslab.errors import EoslabError
-from eoslab.files import Arrays
-from eoslab.models.learner import Learner
-from eoslab.progress import Progress
-from eoslab.specs import DyckRun, Seq2SeqRun, Training
+from eoslab.core.errors import EoslabError
+from eoslab.core.files import Arrays
+from eoslab.core.progress import Progress
+from eoslab.core.specs.dyck import DyckRun
+from eoslab.core.specs.runs import Seq2SeqRun
+from eoslab.core.specs.training import Training
+from eoslab.engines.learner import Learner
 from eoslab.train.batches import epoch_batches
 from eoslab.train.checkpoint import Checkpoint
 from eoslab.train.record import CurvePoint, TrainingLog
@@ -31,7 +33,7 @@ class Data(Generic[Batch]):
 
 
 @dataclass
-class Place:
+class LoopState:
     """How far training has come: with the learner's state, all that resuming needs."""
 
     rate: float
@@ -50,38 +52,43 @@ def train(
     run: DyckRun | Seq2SeqRun, learner: Learner[Batch], data: Data[Batch], folder: Path
 ) -> tuple[Arrays, TrainingLog]:
     """Train, from the checkpoint in `folder` if it has one. Returns the weights to keep, and a log."""
-    spec, progress = run.model, Progress()
-    plateau, accumulate = spec.schedule == "plateau", getattr(spec, "accumulate", 1)
+    spec = run.model
+    progress = Progress()
+    plateau = spec.schedule == "plateau"
+    accumulate = getattr(spec, "accumulate", 1)
     with Checkpoint(folder, learner) as checkpoint:
         saved, best = checkpoint.resume()
-        place = Place(**saved) if saved else Place(spec.rate)
-        batches = epoch_batches(data.sizes, spec, run.seed, place.epoch)
-        while not _finished(run, place):
+        state = LoopState(**saved) if saved else LoopState(spec.rate)
+        batches = epoch_batches(data.sizes, spec, run.seed, state.epoch)
+        while not _finished(run, state):
             if not plateau:
-                place.rate = rate_at(spec, place.step + 1, spec.hidden)
-            chosen = [data.batch(rows) for rows in batches[place.batch : place.batch + accumulate]]
-            loss, tokens = learner.step(chosen, place.step, place.rate)
-            _check(loss, place)
-            place.step, place.batch = place.step + 1, place.batch + accumulate
-            place.loss, place.tokens = place.loss + loss, place.tokens + tokens
-            epoch_over = place.batch >= len(batches)
+                state.rate = rate_at(spec, state.step + 1, spec.hidden)
+            chosen = [data.batch(rows) for rows in batches[state.batch : state.batch + accumulate]]
+            loss, tokens = learner.step(chosen, state.step, state.rate)
+            _check(loss, state)
+            state.step = state.step + 1
+            state.batch = state.batch + accumulate
+            state.loss = state.loss + loss
+            state.tokens = state.tokens + tokens
+            epoch_over = state.batch >= len(batches)
             if epoch_over:
-                place.epoch, place.batch = place.epoch + 1, 0
-                batches = epoch_batches(data.sizes, spec, run.seed, place.epoch)
+                state.epoch = state.epoch + 1
+                state.batch = 0
+                batches = epoch_batches(data.sizes, spec, run.seed, state.epoch)
             if progress.due():
                 of = f" of {spec.steps}" if spec.steps else ""
-                progress.show(f"epoch {place.epoch + 1}, step {place.step}{of}, loss {_mean(place):.4f}")
-            due = epoch_over if plateau else place.step % validation_interval(spec) == 0
-            if due or place.step == spec.steps:
-                valid_loss = _validate(learner, data.validation, place)
-                if plateau and _follow_plateau(place, valid_loss):
+                progress.show(f"epoch {state.epoch + 1}, step {state.step}{of}, loss {_mean(state):.4f}")
+            due = epoch_over if plateau else state.step % validation_interval(spec) == 0
+            if due or state.step == spec.steps:
+                valid_loss = _validate(learner, data.validation, state)
+                if plateau and _follow_plateau(state, valid_loss):
                     best = learner.weights()
             if checkpoint.due():
-                checkpoint.save(asdict(place), best)
+                checkpoint.save(asdict(state), best)
         log: TrainingLog = {
-            "steps": place.step,
-            "epochs": place.epoch,
-            "curve": place.curve,
+            "steps": state.step,
+            "epochs": state.epoch,
+            "curve": state.curve,
             **checkpoint.history(),
         }
     return best or learner.weights(), log
@@ -91,46 +98,48 @@ def validation_interval(training: Training) -> int:
     return math.ceil((training.steps or 1) / _CURVE_POINTS)
 
 
-def _finished(run: DyckRun | Seq2SeqRun, place: Place) -> bool:
+def _finished(run: DyckRun | Seq2SeqRun, state: LoopState) -> bool:
     spec = run.model
-    if place.step == spec.steps:
+    if state.step == spec.steps:
         return True
     # The margin keeps 0.01 × 0.1³ from counting as under 1e-5; a run always starts, whatever its rate.
-    too_slow = place.rate < spec.rate and place.rate < spec.min_rate * 0.999
-    return spec.schedule == "plateau" and (place.stale_epochs >= spec.patience or too_slow)
+    too_slow = state.rate < spec.rate and state.rate < spec.min_rate * 0.999
+    return spec.schedule == "plateau" and (state.stale_epochs >= spec.patience or too_slow)
 
 
-def _validate(learner: Learner[Batch], batches: Iterable[Batch], place: Place) -> float:
+def _validate(learner: Learner[Batch], batches: Iterable[Batch], state: LoopState) -> float:
     losses, tokens = zip(*map(learner.loss, batches), strict=True)
     loss = sum(losses) / max(sum(tokens), 1)
-    _check(loss if loss < 500 else math.inf, place)
-    point = CurvePoint(step=place.step, rate=place.rate, train_loss=_mean(place), valid_loss=loss)
+    _check(loss if loss < 500 else math.inf, state)
+    point = CurvePoint(step=state.step, rate=state.rate, train_loss=_mean(state), valid_loss=loss)
     print(", ".join(f"{name} {value:.6g}" for name, value in point.items()), flush=True)
-    place.curve.append(point)
-    place.loss, place.tokens = 0.0, 0
+    state.curve.append(point)
+    state.loss = 0.0
+    state.tokens = 0
     return loss
 
 
-def _follow_plateau(place: Place, loss: float) -> bool:
+def _follow_plateau(state: LoopState, loss: float) -> bool:
     """Cut the rate as `ReduceLROnPlateau(patience=0)` does, and say whether this epoch is the best yet."""
-    if loss < place.lowest_loss * (1 - _MARGIN):
-        place.lowest_loss = loss
+    if loss < state.lowest_loss * (1 - _MARGIN):
+        state.lowest_loss = loss
     else:
-        place.rate *= 0.1
-    if math.exp(loss) < place.best_perplexity - _MARGIN:
-        place.best_perplexity, place.stale_epochs = math.exp(loss), 0
+        state.rate *= 0.1
+    if math.exp(loss) < state.best_perplexity - _MARGIN:
+        state.best_perplexity = math.exp(loss)
+        state.stale_epochs = 0
         return True
-    place.stale_epochs += 1
+    state.stale_epochs += 1
     return False
 
 
-def _mean(place: Place) -> float:
-    return place.loss / max(place.tokens, 1)
+def _mean(state: LoopState) -> float:
+    return state.loss / max(state.tokens, 1)
 
 
-def _check(loss: float, place: Place) -> None:
+def _check(loss: float, state: LoopState) -> None:
     if not math.isfinite(loss):
         raise EoslabError(
-            f"Training diverged at step {place.step + 1} (rate {place.rate:g}), so no result was written. "
+            f"Training diverged at step {state.step + 1} (rate {state.rate:g}), so no result was written. "
             "Lower the model's `rate`, or set `clip`."
         )

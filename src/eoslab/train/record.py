@@ -5,13 +5,17 @@ from typing import Any, NotRequired
 
 from typing_extensions import TypedDict
 
-from eoslab import provenance, revisions
-from eoslab.errors import EoslabError
-from eoslab.files import Arrays, read_json, write_arrays, write_json
-from eoslab.specs import DyckRun, FertilityRun, Seq2SeqRun
+from eoslab.core import provenance, revisions
+from eoslab.core.errors import EoslabError
+from eoslab.core.files import Arrays, read_json, write_arrays, write_json
+from eoslab.core.specs.data import Side
+from eoslab.core.specs.dyck import DyckRun
+from eoslab.core.specs.runs import FertilityRun, Seq2SeqRun
+from eoslab.core.specs.training import Engine
 
 FORMAT = 1
 SPEC, RECORD, WEIGHTS, CHECKPOINT = "spec.json", "run.json", "weights.safetensors", "checkpoint.safetensors"
+FIRST_NAME = ".first-name"  # in a folder that an upgrade has renamed
 
 
 class CurvePoint(TypedDict):
@@ -39,11 +43,40 @@ class LengthModelLog(TypedDict):
     core_seconds: float
 
 
+class StoredCorpus(TypedDict):
+    source: str
+    checksums: list[str]
+
+
+class StoredData(TypedDict, total=False):
+    corpus: StoredCorpus
+    length_of: Side
+
+
+class StoredModel(TypedDict, total=False):
+    kind: str
+    hidden: int
+    layers: Any  # like the last two, a plug-in's model may mean something else by it
+    schedule: str
+    positions: Any
+    mixer: Any
+
+
+class StoredSpec(TypedDict):
+    """A spec stays JSON, so that its record opens without its plug-ins. These are the keys that are read."""
+
+    data: StoredData
+    model: StoredModel
+    condition: str
+    seed: int
+
+
 class RunRecord(TrainingLog, provenance.Provenance):
     """The `run.json` of a trained model."""
 
     format: int
-    spec: dict[str, Any]  # kept as JSON, so that a record opens without the plug-ins that it names
+    spec: StoredSpec
+    engine: NotRequired[Engine]
     code: NotRequired[str]
     revisions: NotRequired[dict[str, int | str]]
 
@@ -62,6 +95,12 @@ def is_finished(folder: Path) -> bool:
     return (folder / RECORD).exists() and (folder / WEIGHTS).exists() and not (folder / CHECKPOINT).exists()
 
 
+def first_name(folder: Path) -> str:
+    """The folder's name before any upgrade, by which a stopped cohort knows its runs."""
+    note = folder / FIRST_NAME
+    return note.read_text() if note.exists() else folder.name
+
+
 class Recorder:
     """Made before training starts, so that it notes the code as it was then."""
 
@@ -75,11 +114,13 @@ class Recorder:
             "revisions": revisions.of(spec),
         }
 
-    def finish(self, weights: Arrays, notes: Any, log: TrainingLog | LengthModelLog, device: str) -> None:
+    def finish(
+        self, weights: Arrays, notes: Any, log: TrainingLog | LengthModelLog, device: str, engine: Engine
+    ) -> None:
         write_arrays(self._weights, weights, notes)
-        made = provenance.describe(device)
+        made = provenance.describe("cpu" if engine == "fused" else device)
         made["versions"] |= self._versions
-        write_json(self._weights.with_name(RECORD), {**self._head, **log, **made})
+        write_json(self._weights.with_name(RECORD), {**self._head, **log, **made, "engine": engine})
         self._weights.with_name(CHECKPOINT).unlink(missing_ok=True)
         for leftover in self._weights.parent.glob(".*.partial"):  # of attempts killed while writing
             leftover.unlink()

@@ -2,12 +2,13 @@
 
 import math
 
-from eoslab.specs import Training
+from eoslab.core.specs.training import Training
 
 
 def rate_at(training: Training, step: int, width: int) -> float:
     """The rate for step `step`, counted from 1, of a model `width` units wide."""
-    peak, steps = training.rate, training.steps or 1
+    peak = training.rate
+    steps = training.steps or 1
     match training.schedule:
         case "noam":
             return peak * width**-0.5 * min(step**-0.5, step * training.warmup**-1.5)

@@ -7,11 +7,11 @@ from functools import partial
 from typing import Any
 from xml.etree import ElementTree
 
+from eoslab.core.errors import EoslabError
+from eoslab.core.specs.data import Layout
 from eoslab.data.reader import columns
 from eoslab.data.reader.formats import File, Row
 from eoslab.data.reader.lines import check_size, unpacked
-from eoslab.errors import EoslabError
-from eoslab.specs import Layout
 
 MAX_JSON = 2**29  # bytes: unlike JSON Lines, a document is read whole
 _BLANK = object()
@@ -115,7 +115,9 @@ def tmx(file: File) -> Iterator[Row]:
 
 def _units(file: File) -> Iterator[tuple[str, dict[str, str]]]:
     parser: Any = ElementTree.XMLPullParser(["start", "end"])
-    source, number, body = "", 0, ElementTree.Element("body")
+    source = ""
+    number = 0
+    body = ElementTree.Element("body")
     try:
         with unpacked(file.path) as stream:
             for block in iter(partial(stream.read, 2**16), b""):

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
+from eoslab.core.errors import EoslabError
+from eoslab.core.specs.data import Layout
 from eoslab.data.reader.lines import read_lines
-from eoslab.errors import EoslabError
-from eoslab.specs import Layout
 
 Row = tuple[str, str] | str
 SCAN_LINE = re.compile(r"\s*IN:(.*?)\sOUT:(.*)", re.DOTALL)

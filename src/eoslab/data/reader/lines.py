@@ -16,7 +16,7 @@ from typing import IO, Any
 
 import chardet
 
-from eoslab.errors import EoslabError
+from eoslab.core.errors import EoslabError
 
 MAX_LINE = 1_000_000  # characters
 MAX_FILE = 8 * 2**30  # bytes, once unpacked
@@ -112,7 +112,8 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
         text = io.TextIOWrapper(file, encoding, "surrogateescape", newline)  # so that a fault has its line
         try:
             while line := text.readline(MAX_LINE + 3):
-                number, size = number + 1, size + len(line)
+                number = number + 1
+                size = size + len(line)
                 if len(line) > MAX_LINE and len(line.rstrip("\r\n")) > MAX_LINE:
                     raise EoslabError(f"{path}, line {number}: over {MAX_LINE:,} characters, the limit.")
                 if size > MAX_FILE:

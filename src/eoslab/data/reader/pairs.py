@@ -7,11 +7,11 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from eoslab.core.errors import EoslabError
+from eoslab.core.specs.data import Layout
 from eoslab.data.reader import columns, documents, formats, tables
 from eoslab.data.reader.lines import PACKED, detect_encoding, doubt
 from eoslab.data.tally import Tally
-from eoslab.errors import EoslabError
-from eoslab.specs import Layout
 
 _FORMATS = {
     "tsv": tables.tsv,
@@ -46,9 +46,11 @@ def read_pairs(paths: Sequence[Path], layout: Layout, tally: Tally) -> Iterator[
         if isinstance(row, str):
             tally.dropped[row] += 1
             continue
-        source, target = clean(row[0]), clean(row[1])
+        source = clean(row[0])
+        target = clean(row[1])
         if source and target:
-            tally.pairs, kept = tally.pairs + 1, kept + 1
+            tally.pairs = tally.pairs + 1
+            kept = kept + 1
             yield source, target
         else:
             tally.dropped["no_target" if source else "no_source" if target else "blank"] += 1
@@ -101,11 +103,13 @@ def format_by_name(path: Path) -> str | None:
 
 
 def format_of(file: formats.File) -> str:
-    named, head = format_by_name(file.path), list[str]()
+    named = format_by_name(file.path)
+    head = list[str]()
     with suppress(EoslabError):  # a document may be one long line, and any other fault is met again
         head.extend(islice(file.lines(), formats.HEAD))
     lines = [line.strip(" \r\n") for line in head if line.strip()]
-    tabs, start = any("\t" in line.strip() for line in lines), "\n".join(lines[:5]).lstrip()
+    tabs = any("\t" in line.strip() for line in lines)
+    start = "\n".join(lines[:5]).lstrip()
 
     def most(pattern: re.Pattern[str]) -> bool:
         return 2 * sum(bool(pattern.search(line)) for line in lines) >= max(len(lines), 1)

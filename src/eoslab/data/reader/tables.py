@@ -9,11 +9,11 @@ from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
 
+from eoslab.core.errors import EoslabError
+from eoslab.core.specs.data import Layout
 from eoslab.data.reader import columns, documents
 from eoslab.data.reader.formats import BARS, HEAD, TITLE_ROWS, File, Row
 from eoslab.data.reader.lines import MAX_LINE
-from eoslab.errors import EoslabError
-from eoslab.specs import Layout
 
 Cells = tuple[int, list[str]]  # with the line on which they start
 _CELL_LINES = 100  # that one quoted cell of a TSV file may span
@@ -82,7 +82,8 @@ def _delimiter(path: Path, head: list[str], layout: Layout) -> str:
 
 def _quoted(path: Path, lines: Iterable[str], delimiter: str) -> Iterator[Cells]:
     csv.field_size_limit(MAX_LINE)
-    reader, start = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True), 1
+    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
+    start = 1
     try:
         for cells in reader:
             yield start, cells
@@ -114,7 +115,8 @@ def _dictionaries(file: File, names: list[str], rows: Iterable[Cells]) -> Iterat
 
 
 def _columns(file: File, head: list[Cells], rows: Iterator[Cells]) -> Iterator[Row]:
-    path, layout = file.path, file.layout
+    path = file.path
+    layout = file.layout
     filled = [(number, cells) for number, cells in head if sum(bool(cell.strip()) for cell in cells) > 1]
     if not filled and any("".join(cells).strip() for _, cells in head):
         raise EoslabError(

@@ -1,1 +1,1 @@
-"""The OpenNMT-py back end: the only package that imports `onmt`."""
+"""OpenNMT-py's recurrent model and Transformer: the only package that imports `onmt`."""

@@ -5,15 +5,16 @@ from typing import Any
 import numpy as np
 from torch import Tensor
 
-from eoslab.files import Arrays
-from eoslab.models.opennmt.model import as_input, build
-from eoslab.models.torch_learner import load_arrays
-from eoslab.parts.models.opennmt import OpenNmt
+from eoslab.core.files import Arrays
+from eoslab.engines.torch_learner import load_arrays
+from eoslab.models.opennmt.network import as_input, build
+from eoslab.models.opennmt.settings import OpenNmt
 
 
 class OpenNmtGenerator:
     def __init__(self, model: Any, device: str) -> None:
-        self.model, self.device = model.to(device).eval(), device
+        self.model = model.to(device).eval()
+        self.device = device
         self._alibis = [part.alibi for part in model.decoder.modules() if hasattr(part, "alibi")]
 
     def start(self, sources: np.ndarray) -> None:
@@ -32,7 +33,8 @@ class OpenNmtGenerator:
 
     def select(self, rows: Tensor) -> None:
         rows = rows.to(self.device)
-        self._memory, self._lengths = self._memory[rows], self._lengths[rows]
+        self._memory = self._memory[rows]
+        self._lengths = self._lengths[rows]
         self.model.decoder.map_state(lambda state, axis: state.index_select(axis, rows))
 
 

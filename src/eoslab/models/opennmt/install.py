@@ -15,8 +15,8 @@ from types import ModuleType
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from eoslab.errors import EoslabError
-from eoslab.files import bundled, sha256
+from eoslab.core.errors import EoslabError
+from eoslab.core.files import bundled, sha256
 
 # OpenNMT imports these for its text transforms. eoslab gives it ids, and some have no wheels for new Pythons.
 _EXTRAS = ("ahocorasick", "fasttext", "pyonmttok", "rapidfuzz", "spacy")

@@ -9,7 +9,8 @@ def layout(layers: int) -> dict[str, list[str]]:
     """Each of an engine's weights, with those of OpenNMT that it stacks."""
     modules = {name: [name] for name in ("generator", "encoder.layer_norm", "decoder.layer_norm")}
     for n in range(layers):
-        encoder, decoder = f"encoder.transformer.{n}", f"decoder.transformer_layers.{n}"
+        encoder = f"encoder.transformer.{n}"
+        decoder = f"decoder.transformer_layers.{n}"
         for ours, theirs, attends, norm, inputs in (
             (f"encoder{n}.self", encoder, "self_attn", "layer_norm", {"qkv": _QKV}),
             (f"decoder{n}.self", decoder, "self_attn", "layer_norm_1", {"qkv": _QKV}),

@@ -3,14 +3,14 @@
 import numpy as np
 import torch
 
-from eoslab.data.vocabulary import BOS
-from eoslab.models.learner import Pairs
-from eoslab.models.opennmt.model import as_input, initial_model
-from eoslab.models.torch_learner import TorchLearner
-from eoslab.specs import Seq2SeqRun
+from eoslab.core.specs.runs import Seq2SeqRun
+from eoslab.core.vocabulary import BOS
+from eoslab.engines.learner import Pairs
+from eoslab.engines.torch_learner import TorchLearner
+from eoslab.models.opennmt.network import as_input, initial_model
 
 
-class Learner(TorchLearner[Pairs]):
+class OpenNmtLearner(TorchLearner[Pairs]):
     """Stands in for `onmt.Trainer`, which takes one token off every target's count for its EOS.
 
     That would weigh -EOS batches differently, and divide by zero for a batch of one-token targets.

@@ -3,35 +3,28 @@
 import json
 from pathlib import Path
 
-from eoslab.aggregate.csv_files import write_csv
-from eoslab.aggregate.records import read_records
-from eoslab.files import atomic, write_json
-from eoslab.report.figures import curves, examples, fonts, positions, states, variants
+from eoslab.compare.csv_files import write_csv
+from eoslab.compare.records import read_records
+from eoslab.core import papers
+from eoslab.core.files import atomic, write_json
+from eoslab.report.figures import curves, fonts, positions, stopping, variants
 
-_COMMON = [
+FIGURES = [
+    curves.against_length,
     variants.against_swept,
     variants.against_model,
     variants.against_setting,
-    curves.eos_probability,
     curves.training_curves,
+    positions.against_positions,
+    stopping.without_oracle,
+    stopping.against_beam,
 ]
-FIGURES = {
-    "dyck": [states.dyck_states, curves.against_distance, *_COMMON],
-    "seq2seq": [
-        examples.decoded_examples,
-        states.decoder_states,
-        curves.against_length,
-        *_COMMON,
-        positions.against_positions,
-        curves.without_oracle,
-        curves.against_beam,
-    ],
-}
 
 
 def draw_all(output: Path, records: Path) -> None:
     """`output` is a folder; its `index.json` lists the figures with their captions."""
-    everything, index = read_records(records), []
+    everything = read_records(records)
+    index = []
     worded = [
         [
             one["label"],
@@ -43,7 +36,7 @@ def draw_all(output: Path, records: Path) -> None:
     fonts.cover(json.dumps(worded, ensure_ascii=False))
     for experiment in dict.fromkeys(record["label"]["experiment"] for record in everything):
         own = [record for record in everything if record["label"]["experiment"] == experiment]
-        for draw in FIGURES["dyck" if experiment == "dyck" else "seq2seq"]:
+        for draw in [*(paper.figures for paper in papers.modules("figures")), *FIGURES]:
             for canvas in draw(own):
                 with atomic(output / f"{canvas.name}.png") as path:
                     canvas.picture().save(path, "png")
@@ -52,6 +45,7 @@ def draw_all(output: Path, records: Path) -> None:
                 columns = list(dict.fromkeys(column for row in canvas.rows for column in row))
                 write_csv(output / f"{canvas.name}.csv", columns, canvas.rows)
                 index.append(
-                    {"experiment": experiment} | {k: getattr(canvas, k) for k in ("name", "title", "caption")}
+                    {"experiment": experiment}
+                    | {k: getattr(canvas, k) for k in ("name", "title", "caption", "lead")}
                 )
     write_json(output / "index.json", index)

@@ -12,7 +12,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from PIL import Image
 
-from eoslab.aggregate.records import Record
+from eoslab.compare.records import Record
 from eoslab.report import names
 
 matplotlib.rcParams.update(
@@ -42,7 +42,7 @@ def basis(records: Iterable[Record]) -> str:
             for text in recipes
         ]
         recipes.sort(key=lambda text: not text.startswith("paper"))
-    data = {"synthetic data" if x["data"] == "synthetic" else x["data"] for x in labels} - {"dyck", "scan"}
+    data = {names.data(x["data"]) for x in labels} - {""}
     counts = Counter((x["experiment"], x["model"], x["setting"], x["condition"]) for x in labels).values()
     if len({x["seed"] for x in labels}) == 1:
         seeds = f"seed {labels[0]['seed']}"
@@ -54,6 +54,8 @@ def basis(records: Iterable[Record]) -> str:
 
 
 class Canvas:
+    lead = 0  # the report opens with the first figure that has the highest
+
     def __init__(
         self,
         name: str,
@@ -64,7 +66,9 @@ class Canvas:
         height: float = 2.9,
         **options: Any,
     ) -> None:
-        self.name, self.title, self.caption = name, title, caption
+        self.name = name
+        self.title = title
+        self.caption = caption
         self.figure = Figure(figsize=(9, 0.4 + height * shape[0]), layout="constrained")
         self.figure.suptitle(fill(f"{title} ({basis(records)})", 115), fontsize=10)
         self.axes: np.ndarray = self.figure.subplots(*shape, squeeze=False, **options)

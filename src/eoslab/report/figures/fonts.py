@@ -7,7 +7,7 @@ import matplotlib
 from matplotlib import font_manager
 from matplotlib.ft2font import FT2Font
 
-from eoslab.progress import warn
+from eoslab.core.progress import warn
 
 
 def cover(text: str) -> None:
@@ -25,7 +25,8 @@ def cover(text: str) -> None:
         with suppress(OSError, RuntimeError):  # a bitmap font, or a broken one
             if (left := lacking(path, missing)) != missing:
                 font_manager.fontManager.addfont(path)
-                families, missing = [*families, FT2Font(path).family_name], left
+                families = [*families, FT2Font(path).family_name]
+                missing = left
     matplotlib.rcParams["font.family"] = families
     if missing:
         warnings.filterwarnings("ignore", r"Glyph \d+ .*missing|Matplotlib currently does not support")

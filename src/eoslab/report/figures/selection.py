@@ -2,9 +2,10 @@
 
 from typing import Any, cast
 
-from eoslab import registry
-from eoslab.aggregate.records import Record, value
-from eoslab.report.names import PAPER_SYSTEMS
+from eoslab.compare.experiments import traits_of
+from eoslab.compare.records import Record, value
+from eoslab.compare.systems import MAIN_SYSTEMS
+from eoslab.core import registry
 
 
 def main_metric(records: list[Record]) -> str:
@@ -30,6 +31,6 @@ def conditions_of(records: list[Record]) -> list[str]:
 
 
 def systems_of(records: list[Record]) -> list[tuple[str, str]]:
-    if records[0]["label"]["experiment"] == "dyck":
+    if not traits_of(records[0]["label"]["experiment"]).decodes:
         return [(name, "") for name in conditions_of(records)]
-    return list(PAPER_SYSTEMS)
+    return list(MAIN_SYSTEMS)

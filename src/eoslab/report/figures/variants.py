@@ -6,18 +6,20 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from eoslab.aggregate.records import Record
+from eoslab.compare.experiments import traits_of
+from eoslab.compare.records import Record
+from eoslab.compare.systems import ORACLE, OWN_STOP, PREDICTED, WITH_EOS, WITHOUT_EOS
+from eoslab.core.slugs import slug
 from eoslab.report import names
 from eoslab.report.colours import colour_of
 from eoslab.report.figures.canvas import Canvas
 from eoslab.report.figures.selection import distinct, having, main_metric, systems_of, values
-from eoslab.slugs import slug
 
 _MARKS = {
-    ("eos", "eos"): "x",
-    ("eos", "oracle"): "s",
-    ("eos", "fertility"): "v",
-    ("no_eos", "fertility"): "^",
+    (WITH_EOS, OWN_STOP): "x",
+    (WITH_EOS, ORACLE): "s",
+    (WITH_EOS, PREDICTED): "v",
+    (WITHOUT_EOS, PREDICTED): "^",
 }
 
 
@@ -30,11 +32,15 @@ def dots(
 ) -> None:
     """At a place for each group: each system's seeds as dots, and their medians."""
     everything = [record for group in groups.values() for record in group]
-    metric, systems = main_metric(everything), systems or systems_of(everything)
+    metric = main_metric(everything)
+    systems = systems or systems_of(everything)
     axes.set(ylabel=names.metric(metric), xlim=(-0.5, len(groups) - 0.5))
     axes.set_xticks(range(len(groups)), map(str, groups))
     for number, (condition, stop) in enumerate(systems):
-        colour, name, x, y = colour_of(condition), names.system(condition, stop), [], []
+        colour = colour_of(condition)
+        name = names.system(condition, stop)
+        x = []
+        y = []
         for place, (key, group) in enumerate(groups.items()):
             if found := values(having(group, condition=condition), metric, stop):
                 x.append(place + 0.14 * (number - (len(systems) - 1) / 2))
@@ -43,13 +49,14 @@ def dots(
                     [x[-1]] * len(found), found, _MARKS.get((condition, stop), "o"), color=colour, label=name
                 )
                 canvas.keep(axes, name, x=[key] * len(found), y=found)
-        line = (":" if stop == "eos" else "-") if joined else "_"
+        line = (":" if stop == OWN_STOP else "-") if joined else "_"
         axes.plot(x, y, line, color=colour, linewidth=1, markersize=12)
 
 
 def against_setting(records: list[Record]) -> Iterator[Canvas]:
-    experiment, models = records[0]["label"]["experiment"], distinct(records, "model")
-    setting = "depth m" if experiment == "dyck" else "cutoff"
+    experiment = records[0]["label"]["experiment"]
+    models = distinct(records, "model")
+    setting = traits_of(experiment).axis
     title = f"{names.experiment(experiment)}: long examples against {setting}"
     caption = "Each dot is a seed, and lines join the medians. Look at whether the colours overlap."
     canvas, panels = Canvas.wrapped(
@@ -65,9 +72,11 @@ def against_setting(records: list[Record]) -> Iterator[Canvas]:
 
 def against_swept(records: list[Record]) -> Iterator[Canvas]:
     """A panel for each swept setting, and each model, cutoff and value of the others."""
-    experiment, panels = records[0]["label"]["experiment"], dict[tuple[str, str], dict[Any, list[Record]]]()
+    experiment = records[0]["label"]["experiment"]
+    panels = dict[tuple[str, str], dict[Any, list[Record]]]()
     for record in records:
-        label, swept = record["label"], record["label"].get("sweep", {})
+        label = record["label"]
+        swept = record["label"].get("sweep", {})
         for key, value in swept.items():
             others = [f"{name} {other}" for name, other in swept.items() if name != key]
             base = label["model"].rsplit(" ", len(swept))[0]
@@ -80,6 +89,7 @@ def against_swept(records: list[Record]) -> Iterator[Canvas]:
     canvas, places = Canvas.wrapped(
         f"{slug(experiment)}-sweep", title, caption, records, len(shown), sharey=True
     )
+    canvas.lead = 4
     for axes, (key, title) in zip(places, shown, strict=True):
         axes.set(xlabel=key.replace("_", " "), title=title)
         dots(
@@ -100,6 +110,7 @@ def against_model(records: list[Record]) -> Iterator[Canvas]:
         return
     title = f"{names.experiment(experiment)}, {names.setting(experiment, at)}: each model on long examples"
     canvas = Canvas(f"{slug(experiment)}-models", title, "Each dot is a seed, and dashes are medians.", shown)
+    canvas.lead = 3
     dots(
         canvas, canvas.axes[0, 0], {names.model(model): having(shown, model=model) for model in models}, False
     )

@@ -1,0 +1,1 @@
+"""From each run's record to `metrics.csv`, effects and verdicts."""

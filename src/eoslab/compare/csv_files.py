@@ -1,0 +1,43 @@
+"""CSV files in which text stays text, even in a spreadsheet."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from eoslab.core.files import write_text
+
+_RUN = ("experiment", "model", "setting", "condition")
+METRICS = (*_RUN, "stop", "domain", "metric", "seed", "value", "recipe", "data")
+RUNS = (*_RUN, "seed", "recipe", "data", "status", "folder", "metrics", "flags")
+BY_LENGTH = (*METRICS[:8], "length_of", "length", "examples", *METRICS[8:])
+_CLAIM = ("experiment", "model", "metric", "effect", "low", "high")
+VERDICTS = (*_CLAIM, "verdict", "seeds", "recipe", "data", "first", "second", "settings", "flagged", "claim")
+EFFECTS = (*_CLAIM, "setting", "seeds", "recipe", "data", "first", "second")
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    """Text that a spreadsheet would take for a formula gains a leading apostrophe."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(columns)
+    for row in rows:
+        cells = (row.get(column) for column in columns)
+        writer.writerow(
+            f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in cells
+        )
+    write_text(path, text.getvalue())
+
+
+def read_csv(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8", newline="") as file:
+        return [
+            {
+                name: cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell
+                for name, cell in row.items()
+            }
+            for row in csv.DictReader(file)
+        ]

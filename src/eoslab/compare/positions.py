@@ -1,0 +1,95 @@
+"""Positions against EOS: models that differ in their position scheme or their mixer, and in nothing else."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+from typing import Any, NamedTuple
+
+from eoslab.compare.records import Record, value
+from eoslab.compare.systems import ORACLE, OWN_STOP, PREDICTED, WITH_EOS, WITHOUT_EOS
+from eoslab.core import papers, registry
+
+_SYSTEMS = [(WITH_EOS, OWN_STOP), *product((WITH_EOS, WITHOUT_EOS), (PREDICTED, ORACLE))]
+
+
+class Published(NamedTuple):
+    """A paper's scores with EOS, by scheme."""
+
+    source: str
+    scores: dict[str, float]
+    differences: str  # between its recipe and ours
+
+
+def _parts_and_rest(record: Record) -> tuple[str, dict[str, Any]]:
+    """A name such as `rotary` or `none, linear_rnn signed=True`, and the model's other settings."""
+    model: dict[str, Any] = dict(record["run"]["spec"]["model"])
+    name = model.pop("positions")
+    mixer = model.pop("mixer", None)
+    if model["kind"] not in registry.models:
+        return f"{name}, {mixer}" if mixer else name, model
+    kind: Any = registry.models[model["kind"]].define
+    fields = kind.model_fields
+    if mixer and mixer != fields["mixer"].default:
+        name += f", {mixer}"
+    for setting in sorted(model.keys() - fields.keys()):  # the parts' own
+        name += f" {setting}={model.pop(setting)}"
+    return name, model
+
+
+@dataclass(frozen=True)
+class PositionGrid:
+    records: list[Record]
+
+    @cached_property
+    def schemes(self) -> dict[str, list[Record]]:
+        found = defaultdict(list)
+        for record in self.records:
+            found[_parts_and_rest(record)[0]].append(record)
+        return dict(sorted(found.items()))
+
+    @property
+    def place(self) -> tuple[str, int]:
+        """The experiment and the cutoff."""
+        return self.records[0]["label"]["experiment"], self.records[0]["label"]["setting"]
+
+    @property
+    def systems(self) -> list[tuple[str, str]]:
+        return [pair for pair in _SYSTEMS if self._scores(self.records, *pair)]
+
+    @property
+    def metric(self) -> str:
+        return self.records[0]["label"]["metrics"][0]
+
+    def _scores(self, records: list[Record], condition: str, stop: str) -> dict[int, float]:
+        return {
+            record["label"]["seed"]: score
+            for record in records
+            if record["label"]["condition"] == condition
+            and (score := value(record, self.metric, "ood", stop)) is not None
+        }
+
+    def gaps(self, scheme: str) -> list[float]:
+        """-EOS+Oracle less +EOS+Oracle on long examples, for each seed that has both."""
+        without, with_eos = (
+            self._scores(self.schemes[scheme], one, ORACLE) for one in (WITHOUT_EOS, WITH_EOS)
+        )
+        return [score - with_eos[seed] for seed, score in without.items() if seed in with_eos]
+
+    @cached_property
+    def published(self) -> Published | None:
+        """If a paper measured the same thing."""
+        return next(filter(None, (paper.published(self) for paper in papers.modules("positions"))), None)
+
+
+def position_grids(records: list[Record]) -> list[PositionGrid]:
+    """For each experiment that has any, the one with the most runs."""
+    alike: dict[tuple[str, int, str], list[Record]] = defaultdict(list)
+    for record in records:
+        label = record["label"]
+        if isinstance(record["run"]["spec"]["model"].get("positions"), str):
+            rest = json.dumps(_parts_and_rest(record)[1], sort_keys=True)
+            alike[label["experiment"], label["setting"], rest].append(record)
+    found = [PositionGrid(own) for own in sorted(alike.values(), key=len)]
+    return list({one.place[0]: one for one in found if len(one.schemes) > 1 and one.systems}.values())

@@ -1,0 +1,108 @@
+"""The published record: one small file a run, under `results/published/runs/`."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from eoslab.compare.experiments import traits_of
+from eoslab.compare.records import Record, read_record
+from eoslab.config.run import Label, Run
+from eoslab.core import revisions
+from eoslab.core.errors import EoslabError
+from eoslab.core.files import write_json
+from eoslab.core.slugs import slug
+from eoslab.core.specs.runs import run_class
+
+FOLDER = Path("results/published/runs")
+
+
+def file_of(label: Label) -> Path:
+    name = "{}-{}-{setting}-{condition}-seed{seed}".format(
+        slug(label["experiment"]), slug(label["model"]), **label
+    )
+    return FOLDER / f"{name}.json"
+
+
+def _comparable(settings: dict[str, Any]) -> dict[str, Any]:
+    """Without the engine, which release 0.2 filled in even where no one had chosen it."""
+    return settings | {
+        "model": {name: value for name, value in settings["model"].items() if name != "engine"}
+    }
+
+
+def _settings(record: Record) -> object:
+    """With the defaults of later releases filled in, unless the record needs a plug-in that is not loaded."""
+    stored: Any = record["run"]["spec"]
+    with suppress(EoslabError, ValidationError):
+        stored = run_class(stored).model_validate(stored).settings()
+    return _comparable(stored), record["run"].get("revisions", {})
+
+
+def lacks(run: Run) -> bool:
+    if isinstance(run.setting, int):
+        candidates = [file_of(run.label())]
+    else:  # a quantile, whose cutoff is not known yet
+        candidates = list(FOLDER.glob(file_of(run.label() | {"setting": "*"}).name))
+    wanted = _comparable(run.spec.settings()), revisions.of(run.spec)
+    return not any(path.exists() and _settings(read_record(path)) == wanted for path in candidates)
+
+
+def _shareable(record: Record) -> Record:
+    """Without corpus text, and, to stay small, with states only for the runs of a paper's figures."""
+    label = record["label"]
+    details = record["details"].copy()
+    corpus = record["run"]["spec"]["data"].get("corpus")
+    experiment: Any = traits_of(label["experiment"]).define
+    if (corpus and corpus["source"] == "file") or label["seed"] != 1:
+        details.pop("examples", None)
+        details.pop("projection", None)
+    elif not experiment.publishes_states(label):
+        details.pop("projection", None)
+    return record | {"details": details}
+
+
+def _values(record: Record) -> dict[tuple[str, str, str], float]:
+    return {(row["stop"], row["domain"], row["metric"]): row["value"] for row in record["metrics"]}
+
+
+def disagreement(first: Record, second: Record) -> str | None:
+    if _settings(first) != _settings(second):
+        return "their settings or data differ"
+    theirs = _values(second)
+    for key, value in _values(first).items():
+        if abs(theirs.get(key, value) - value) > 1e-6 * max(1, abs(value)):
+            return f"{' '.join(filter(None, key))} is {value:.6g} in one and {theirs[key]:.6g} in the other"
+    return None
+
+
+def add(records: list[Record]) -> list[Path]:
+    """Add all of `records` or, if one disagrees with the record so far, none. Returns the files written."""
+    new: dict[Path, Record] = {}
+    refusals = []
+    for record in map(_shareable, records):
+        path = file_of(record["label"])
+        known = new.get(path) or (read_record(path) if path.exists() else None)
+        if known is None:
+            new[path] = record
+        elif reason := disagreement(known, record):
+            refusals.append(f"  {path.stem}: {reason}")
+        elif extra := [
+            r for r in record["metrics"] if (r["stop"], r["domain"], r["metric"]) not in _values(known)
+        ]:
+            names = known["label"]["metrics"] + record["label"]["metrics"]
+            new[path] = known | {
+                "label": known["label"] | {"metrics": list(dict.fromkeys(names))},
+                "metrics": known["metrics"] + extra,
+                "details": record["details"] | known["details"],
+            }
+    if refusals:
+        raise EoslabError(
+            "These runs disagree with the published record, so nothing was added:\n"
+            + "\n".join(refusals)
+            + f"\nTo replace a run, delete its file in {FOLDER} first."
+        )
+    for path, record in new.items():
+        write_json(path, record)
+    return list(new)

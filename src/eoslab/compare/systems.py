@@ -1,0 +1,12 @@
+"""The systems that a study of EOS sets side by side. A system is a condition under a stop rule."""
+
+from eoslab.core import roles
+
+System = tuple[str, str]
+
+WITH_EOS = roles.with_eos()
+WITHOUT_EOS = roles.without_eos()
+OWN_STOP = roles.own_stop()
+ORACLE = roles.oracle()
+PREDICTED = roles.predicted_stop()
+MAIN_SYSTEMS: tuple[System, ...] = ((WITH_EOS, OWN_STOP), (WITH_EOS, ORACLE), (WITHOUT_EOS, ORACLE))

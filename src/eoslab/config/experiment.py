@@ -1,0 +1,62 @@
+"""The config keys of every experiment. The text under each goes into the reference."""
+
+from collections.abc import Callable, Iterator, Sized
+from itertools import product
+from typing import Annotated, Any, ClassVar, TypeVar
+
+from pydantic import Field
+
+from eoslab.config.run import Label, Run
+from eoslab.config.values import (
+    ConditionName,
+    Listed,
+    Seeds,
+    Some,
+)
+from eoslab.core import registry
+from eoslab.core.specs.base import Spec
+from eoslab.core.specs.numbers import Positive
+from eoslab.core.specs.training import Training
+
+Swept = dict[str, Any]
+M = TypeVar("M", bound=Training)
+
+
+class Experiment(Spec):
+    also_builds: ClassVar[tuple[str, ...]] = ()  # files, beside the results of its runs
+
+    seeds: Seeds | None = None
+    """The experiment's own seeds. The conditions of one seed share data, batches and initial weights."""
+    conditions: Some[ConditionName] = ["eos", "no_eos"]
+    """The ways in which each model is trained."""
+    adversary_weight: Positive = 0.1
+    """How hard the reversed gradient pulls in the `adversarial` condition."""
+    sweep: dict[str, Annotated[Listed[Any], Field(min_length=1)]] = {}
+    """Model settings, each with a list of values. Every model is trained with every combination."""
+
+    def axes(self) -> list[Sized]:
+        """The lists whose every combination is a run for each seed."""
+        return [self.conditions, *self.sweep.values()]
+
+    def runs(self, name: str, key: str, seeds: list[int]) -> Iterator[Run]:
+        """`key` is the experiment's place in the config."""
+        raise NotImplementedError
+
+    @classmethod
+    def publishes_states(cls, label: Label) -> bool:
+        """Whether the published record keeps this run's hidden states, which are large."""
+        return False
+
+    def weight_of(self, condition: str) -> float:
+        """The weight of the adversary, if the condition has one."""
+        return self.adversary_weight if registry.conditions[condition].adversary else 0.0
+
+    def variants(self, name: str, build: Callable[[Swept], M]) -> dict[str, tuple[M, Swept]]:
+        """The model at each point of the sweep, by a name such as `lstm hidden=32`, with its values there."""
+        keys = sorted(self.sweep)
+        found = {}
+        for point in product(*(self.sweep[key] for key in keys)):
+            model = build(dict(zip(keys, point, strict=True)))
+            values = {key: getattr(model, key) for key in keys}
+            found[" ".join([name, *(f"{key}={value}" for key, value in values.items())])] = model, values
+        return dict(sorted(found.items()))

@@ -1,0 +1,97 @@
+"""From a model's name and options to its spec."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from eoslab.config.validation import validated
+from eoslab.core import papers, registry
+from eoslab.core.errors import EoslabError, choices
+from eoslab.core.specs.model import Model
+
+MAX_WEIGHTS = 2 * 10**10
+
+
+@cache
+def reduced_presets() -> dict[str, dict[str, Any]]:
+    return yaml.safe_load(Path(__file__).with_name("presets.yaml").read_text())
+
+
+@cache
+def presets() -> dict[str, dict[str, Any]]:
+    found = dict(reduced_presets())
+    for path in papers.files("presets.yaml"):
+        found |= yaml.safe_load(path.read_text())
+    return found
+
+
+def seq2seq_model(
+    name: str, options: dict[str, dict[str, Any]], cutoff: object, place: str, swept: Mapping[str, Any] = {}
+) -> Model:
+    """`options` is the experiment's `model_options`, and `place` the experiment's key."""
+    values = _values(name, options, place, ())
+    by_cutoff = values.pop("by_cutoff", {})
+    if not isinstance(by_cutoff, dict) or not all(isinstance(value, dict) for value in by_cutoff.values()):
+        raise EoslabError(f"{place}.model_options.{name}.by_cutoff = {by_cutoff!r}: map cutoffs to settings.")
+    values |= {str(key): value for key, value in by_cutoff.items()}.get(str(cutoff), {})
+    values = _changed(values, swept)
+    kind = values.get("kind")
+    key = f"{place}.model_options.{name}"
+    if kind is None:
+        raise EoslabError(
+            f"{key} needs a `preset` to start from, or a `kind` ({', '.join(registry.models)})."
+        )
+    if str(kind) not in registry.models:
+        raise EoslabError(f"{key}.kind = {kind!r}: {choices(kind, list(registry.models))}")
+    settings = _settings_class(values)
+    for setting in swept.keys() - settings.model_fields.keys():
+        valid = choices(setting, sorted(settings.model_fields))
+        raise EoslabError(f"{place}.sweep has {setting!r}, which {name} lacks: {valid}")
+    model = validated(settings, values, place, *("sweep",) if swept else ("model_options", name))
+    if (weights := model.workload("torch").weights) > MAX_WEIGHTS:
+        raise EoslabError(f"{key} has about {weights:,} weights. The limit is {MAX_WEIGHTS:,}.")
+    return model
+
+
+def _values(
+    name: str, options: dict[str, dict[str, Any]], place: str, seen: tuple[str, ...]
+) -> dict[str, Any]:
+    """A `preset` is a packaged one, another of the experiment's models, or a kind with its defaults."""
+    if name in options and name not in seen:
+        own = dict(options[name])
+        parent = str(own.pop("preset", name if name in presets() else ""))
+        if not parent and name in registry.models:
+            own.setdefault("kind", name)
+        inherited = _values(parent, options, place, (*seen, name)) if parent else {}
+        for setting in inherited.get("by_cutoff", {}).copy():  # the user's value holds at every cutoff
+            kept = {key: value for key, value in inherited["by_cutoff"][setting].items() if key not in own}
+            inherited["by_cutoff"] = inherited["by_cutoff"] | {setting: kept}
+        return _changed(inherited, own)
+    if name in registry.models and name not in presets():
+        return {"kind": name}
+    if name not in presets():
+        key = f"{place}.model_options.{seen[-1]}.preset" if seen else f"{place}.models"
+        valid = [model for model in options if model not in seen] + list(
+            dict.fromkeys([*presets(), *registry.models])
+        )
+        raise EoslabError(f"{key} has {name!r}: {choices(name, valid)}")
+    return dict(presets()[name])
+
+
+def _settings_class(values: Mapping[str, Any]) -> type[Model]:
+    model: Any = registry.models[values["kind"]].define
+    return model.settings_class(values)
+
+
+def _changed(values: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A part that is swapped for another takes its own settings with it."""
+    result = {**values, **changes}
+    kind = values.get("kind")
+    if not changes or result.get("kind") != kind or str(kind) not in registry.models:
+        return result
+    before, after = (_settings_class(one).model_fields.keys() for one in (values, result))
+    gone = before - after - changes.keys()
+    return {name: value for name, value in result.items() if name not in gone}

@@ -1,0 +1,1 @@
+"""What every other package rests on: specs, the registry, plug-ins, revisions, files and errors."""

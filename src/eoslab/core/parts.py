@@ -1,0 +1,63 @@
+"""What the registry knows of each kind of part. Other code asks for these traits, and never for a name."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from eoslab.core import plugins
+from eoslab.core.errors import EoslabError
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    kind: str
+    name: str
+    title: str
+    revision: int
+    define: Callable[..., Any]  # the decorated function or class
+    origin: plugins.Origin | None  # None for eoslab's own
+
+    def fault(self, complaint: str) -> EoslabError:
+        return EoslabError(f"{f'{self.origin}: ' if self.origin else ''}{self.name} {complaint}.")
+
+
+@dataclass(frozen=True, eq=False)
+class Task(Part):
+    lengths: tuple[int, int] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Condition(Part):
+    eos: bool
+    adversary: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Stop(Part):
+    needs_eos: bool
+    oracle: bool
+    greedy_only: bool
+    length_model: bool
+    fit: Callable[..., Any] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Metric(Part):
+    higher_is_better: bool
+    window: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment(Part):
+    """Its `define` is its section of the config."""
+
+    setting: str = "cutoff {}"  # how a value of the `setting` column is written, as a format
+    axis: str = "cutoff"  # what that column is called
+    decodes: bool = True  # whether its models write outputs, and so have stop rules
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis(Part):
+    reads: Literal["outputs", "states"]
+    twin: str | None  # the condition whose run it compares each other run with
+    metric_titles: Mapping[str, str]

@@ -1,0 +1,204 @@
+"""The kinds of part, and the decorators that register eoslab's own and a user's alike.
+
+Every decorator takes the part's `name` in configs, a `title` for tables and figures, and a `revision` to
+raise when a change alters the part's results.
+"""
+
+import inspect
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from importlib import import_module
+from pathlib import Path
+from typing import Any, Generic, Literal, Protocol, TypeVar
+
+from eoslab.core import plugins
+from eoslab.core.errors import EoslabError, choices
+from eoslab.core.parts import Analysis, Condition, Experiment, Metric, Part, Stop, Task
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+Definition = TypeVar("Definition", bound=Callable[..., Any])
+
+
+class Decorator(Protocol):
+    def __call__(self, define: Definition) -> Definition: ...
+
+
+P = TypeVar("P", bound=Part)
+
+
+class Registry(Generic[P]):
+    def __init__(self, kind: str, record: type[P], files: str) -> None:
+        """`files` is a glob of the modules that register eoslab's own parts. They load on first use."""
+        self.kind = kind
+        self.noun = "position scheme" if kind == "positions" else kind
+        self._record = record
+        self._files = files
+        self._parts: dict[str, P] = {}
+        self._loaded = False
+
+    @property
+    def parts(self) -> dict[str, P]:
+        if not self._loaded:
+            for path in sorted(_PACKAGE.glob(self._files)):
+                import_module(".".join(["eoslab", *path.relative_to(_PACKAGE).with_suffix("").parts]))
+            self._loaded = True
+        return self._parts
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.parts)
+
+    def __getitem__(self, name: str) -> P:
+        if name not in self.parts:
+            raise EoslabError(f"There is no {self.noun} {name!r}: {choices(name, list(self))}")
+        return self.parts[name]
+
+    def require(self, name: str) -> str:
+        """For pydantic's validators, which add where in the config the name stands."""
+        if name not in self.parts:
+            raise ValueError(f"there is no such {self.noun}: {choices(name, list(self)).removesuffix('.')}")
+        return name
+
+    def title(self, name: str) -> str:
+        """A record may name a part whose plug-in is not loaded, so this takes any name."""
+        return self.parts[name].title if name in self.parts else name
+
+    def ordered(self, names: Iterable[str]) -> list[str]:
+        """The distinct `names`, in the order of their registration."""
+        wanted = set(names)
+        return [name for name in self if name in wanted] + sorted(wanted - set(self))
+
+    def register(self, name: str, title: str | None, revision: int, **traits: Any) -> Decorator:
+        if not isinstance(name, str) or not re.fullmatch(r"[a-z][a-z0-9_]*", name) or "_beam" in name:
+            raise EoslabError(
+                f"A {self.noun} needs a name of small letters, digits and underscores, without `_beam`, "
+                f'as in @eoslab.{self.kind}("my_{self.kind}").'
+            )
+
+        def decorate(define: Definition) -> Definition:
+            origin = plugins.origin(inspect.currentframe())
+            earlier = (self.parts if origin else self._parts).get(name)
+            # A file that is run again, or a notebook's cell, may redefine its own part.
+            if earlier and not (origin and earlier.origin and origin.may_replace(earlier.origin)):
+                raise EoslabError(f"{earlier.origin or 'eoslab'} already has a {self.noun} named {name!r}.")
+            self._parts[name] = self._record(
+                self.kind, name, title or name, revision, define, origin, **traits
+            )
+            return define
+
+        return decorate
+
+
+tasks = Registry("task", Task, "tasks/[!_]*.py")
+conditions = Registry("condition", Condition, "train/conditions.py")
+stops = Registry("stop", Stop, "decode/stop_rules.py")
+metrics = Registry("metric", Metric, "score/metrics.py")
+models = Registry("model", Part, "models/*/settings.py")
+schemes = Registry("positions", Part, "models/decoder/positions/[!_]*.py")
+mixers = Registry("mixer", Part, "models/decoder/mixers/[!_]*.py")
+experiments = Registry("experiment", Experiment, "papers/*/experiments.py")
+analyses = Registry("analysis", Analysis, "papers/*/analyses.py")
+KINDS: dict[str, Registry[Any]] = {
+    one.kind: one
+    for one in (tasks, conditions, stops, metrics, models, schemes, mixers, experiments, analyses)
+}
+
+
+def task(
+    name: str, *, title: str | None = None, revision: int = 1, lengths: tuple[int, int] | None = None
+) -> Decorator:
+    """Register `function(rng, **options)`, which yields pairs of source and target text.
+
+    If the shortest and longest targets' `lengths` are given, a cutoff outside them is refused at once.
+    """
+    return tasks.register(name, title, revision, lengths=lengths)
+
+
+def condition(
+    name: str, *, eos: bool, title: str | None = None, revision: int = 1, adversary: bool = False
+) -> Decorator:
+    """Register `function(targets, rng)`, which changes the training `Targets` in place.
+
+    `eos` says whether targets end in EOS, and `adversary` adds a loss that hides position from the state.
+    """
+    return conditions.register(name, title, revision, eos=eos, adversary=adversary)
+
+
+def stop(
+    name: str,
+    *,
+    title: str | None = None,
+    revision: int = 1,
+    needs_eos: bool = False,
+    oracle: bool = False,
+    greedy_only: bool = False,
+    length_model: bool = False,
+    fit: Callable[..., Any] | None = None,
+) -> Decorator:
+    """Register `function(prompts)`, which returns a length for each of the `Prompts`, or an `Until`.
+
+    Only an `oracle` is told the references' lengths. `prompts.fitted` holds the experiment's `length_model`,
+    or the arrays that `fit(trained, examples)` made from the model and its training examples.
+    """
+    traits = {"needs_eos": needs_eos, "oracle": oracle, "greedy_only": greedy_only}
+    return stops.register(name, title, revision, **traits, length_model=length_model, fit=fit)
+
+
+def metric(
+    name: str,
+    *,
+    title: str | None = None,
+    revision: int = 1,
+    higher_is_better: bool = True,
+    window: bool = False,
+) -> Decorator:
+    """Register `function(outputs, references)`, which scores lists of tokens and may also take `test`.
+
+    The oracle cuts outputs at the reference's length, unless the metric searches the `window` round it.
+    """
+    return metrics.register(name, title, revision, higher_is_better=higher_is_better, window=window)
+
+
+def model(name: str, *, title: str | None = None, revision: int = 1) -> Decorator:
+    """Register a subclass of `Model`, whose fields are its settings. Configs name it as a `kind`."""
+    register = models.register(name, title, revision)
+
+    def decorate(define: Any) -> Any:
+        if not hasattr(define, "network"):
+            raise EoslabError(f"The model {name!r} should be a subclass of eoslab.Model.")
+        define.registered_as = name
+        return register(define)
+
+    return decorate
+
+
+def positions(name: str, *, title: str | None = None, revision: int = 1) -> Decorator:
+    """Register a PyTorch module as a position scheme of the decoder-only model.
+
+    It has any of the methods `number(words)`, `embed(positions)`, `turn(heads, positions)` and
+    `bias(queries, keys)`. Its constructor's parameters are settings: the model's, or else its own.
+    """
+    return schemes.register(name, title, revision)
+
+
+def mixer(name: str, *, title: str | None = None, revision: int = 1) -> Decorator:
+    """Register a PyTorch module, with `forward(x, cache, context)`, to take the place of attention.
+
+    Its constructor's parameters are settings: the model's, or else its own.
+    """
+    return mixers.register(name, title, revision)
+
+
+def experiment(name: str, *, title: str, **traits: Any) -> Decorator:
+    """Register a paper's experiment: a class of settings, which becomes a section of the config."""
+    return experiments.register(name, title, 1, **traits)
+
+
+def analysis(
+    name: str,
+    *,
+    reads: Literal["outputs", "states"],
+    twin: str | None = None,
+    metric_titles: Mapping[str, str] = {},
+) -> Decorator:
+    """Register a paper's analysis. `score/analyses.py` says what each kind is given."""
+    return analyses.register(name, None, 1, reads=reads, twin=twin, metric_titles=metric_titles)

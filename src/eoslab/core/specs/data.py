@@ -1,0 +1,78 @@
+"""The specs of corpora and of their splits."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field
+
+from eoslab.core.specs.base import Spec
+from eoslab.core.specs.numbers import Count, Share
+
+Column = Annotated[Count | str, Field(union_mode="left_to_right")]  # "2" is a number
+Format = Literal["tsv", "csv", "bars", "jsonl", "json", "tmx", "scan"]
+Side = Literal["source", "target"]
+
+
+class Hub(Spec):
+    """A Hugging Face model."""
+
+    name: str  # on the hub, or of a folder
+    revision: str | None = None
+    checksum: str | None = None  # of a folder's files
+
+
+class Tokenizer(Spec):
+    kind: Literal["whitespace", "characters", "moses", "pretrained"] = "whitespace"
+    language: str | None = None
+    hub: Hub | None = None
+
+
+class Layout(Spec):
+    """How to read a corpus file; what is left unset is detected."""
+
+    format: Format | None = None
+    """The file's format, if not the one detected."""
+    columns: tuple[Column, Column] | None = None
+    """The source's and the target's column, by name or counted from 1."""
+    header: bool | None = None
+    """Whether the first full row is a header."""
+    delimiter: Annotated[str, Field(min_length=1, max_length=1)] | None = None
+    """The character between cells."""
+    encoding: str | None = None
+    """The file's encoding, such as `cp1251`, if not the one detected."""
+
+
+class Corpus(Spec):
+    """Tokenised pairs. Files are known by their checksums, so that a corpus can move."""
+
+    source: str  # a task, or "file"
+    options: dict[str, Any] = {}  # the task's
+    checksums: tuple[str, ...] = ()
+    valid_checksums: tuple[str, ...] = ()
+    test_checksums: tuple[str, ...] = ()
+    layout: Layout = Layout()
+    source_tokenizer: Tokenizer = Tokenizer()
+    target_tokenizer: Tokenizer = Tokenizer()
+    drop_final_punctuation: bool = False
+    sample: Count | None = None
+
+
+class Split(Spec):
+    corpus: Corpus
+    cutoff: int | float | None  # tokens, a quantile, or the longest training target
+    held_out_share: Share = 0.05
+    held_out_max: Count = 1100
+    test_size: Count | None = None
+    length_of: Side = "target"
+
+    @property
+    def official(self) -> bool:
+        """Whether the corpus came as training, validation and test files, which are kept as they are."""
+        return bool(self.corpus.valid_checksums)
+
+    def for_training(self) -> Self:
+        """Without what only testing needs.
+
+        The test file of a split that is not official stays, since its sources are kept out of training.
+        """
+        corpus = self.corpus.model_copy(update={"test_checksums": ()}) if self.official else self.corpus
+        return self.model_copy(update={"corpus": corpus, "test_size": None})

@@ -1,0 +1,56 @@
+"""The specs of a language model of Dyck strings."""
+
+from typing import Annotated, ClassVar, Self
+
+from pydantic import Field
+
+from eoslab.core.specs.base import Spec
+from eoslab.core.specs.numbers import Count, NonNegative, Seed
+from eoslab.core.specs.training import Engine, Training
+
+PAD = 255  # fills up a string, whose symbols are bytes
+
+
+class DyckData(Spec):
+    depth: Count
+    bracket_types: Annotated[Count, Field(le=100)]
+    train_lengths: tuple[Count, Count]
+    test_lengths: tuple[int, int] = (0, 0)
+    train_size: int = 0
+    valid_size: int = 0
+    test_size: int = 0
+    seed: Seed
+
+    @property
+    def symbols(self) -> int:
+        """At most, in all of its strings."""
+        short = self.train_size + self.valid_size + self.test_size
+        return short * self.train_lengths[1] + self.test_size * self.test_lengths[1]
+
+    def for_training(self) -> Self:
+        return self.model_copy(update={"test_lengths": (0, 0), "test_size": 0})
+
+    def for_testing(self) -> Self:
+        return self.model_copy(update={"train_size": 0, "valid_size": 0})
+
+
+class DyckModel(Training):
+    """A one-layer LSTM language model whose embeddings are as wide as its state."""
+
+    keeps_to_cpu: ClassVar[bool] = True
+
+    hidden: Annotated[Count, Field(le=8192)]
+    """The width of the embeddings and the state."""
+    engine: Engine = "fused"
+    """`fused` is eoslab's fast CPU code, and `torch` is stock PyTorch."""
+
+    def fused_covers(self) -> bool:
+        return self.engine == "fused"
+
+
+class DyckRun(Spec):
+    data: DyckData
+    model: DyckModel
+    condition: str
+    adversary_weight: NonNegative = 0.0
+    seed: Seed

@@ -1,0 +1,21 @@
+"""Chooses the engine of a run. Nothing else does."""
+
+from eoslab.core.specs.dyck import DyckRun
+from eoslab.core.specs.model import Model
+from eoslab.core.specs.runs import Seq2SeqRun
+from eoslab.core.specs.training import Engine, Training
+
+
+def has_users_network(model: Training) -> bool:
+    """A subclass of one of eoslab's models may replace its network, of which there is then no fused twin."""
+    return isinstance(model, Model) and not type(model).network.__module__.startswith("eoslab.")
+
+
+def engine_for(run: DyckRun | Seq2SeqRun, device: str = "cpu", begun_on: Engine | None = None) -> Engine:
+    """`begun_on` is the engine in whose format the run has a checkpoint."""
+    model = run.model
+    if begun_on and not model.shares_checkpoints:
+        return begun_on
+    if device != "cpu" or run.adversary_weight or model.optimizer != "adam" or has_users_network(model):
+        return "torch"
+    return "fused" if model.fused_covers() else "torch"

@@ -1,0 +1,69 @@
+"""The part that the fused models share: weights in one flat array, and Adam."""
+
+import math
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from eoslab.core.files import Arrays
+from eoslab.core.specs.training import Training
+from eoslab.engines.kernels.adam import adam
+
+Batch = TypeVar("Batch")
+
+
+def aligned_empty(*shape: int) -> np.ndarray:
+    """Float32s that start on a cache line, so that no vector straddles two."""
+    size = math.prod(shape)
+    spare = np.empty(size + 16, np.float32)
+    skip = -spare.ctypes.data % 64 // 4
+    return spare[skip : skip + size].reshape(shape)
+
+
+def aligned_zeros(*shape: int) -> np.ndarray:
+    (array := aligned_empty(*shape)).fill(0)
+    return array
+
+
+class FusedLearner(Generic[Batch]):
+    """Subclasses read `self.w`, and write to `self.dw` the gradient of the summed loss."""
+
+    def __init__(self, training: Training, weights: Arrays) -> None:
+        self.training = training
+        self.steps = 0
+        self._shapes = {name: array.shape for name, array in weights.items()}
+        self._starts = np.cumsum([0] + [-(-array.size // 16) * 16 for array in weights.values()])
+        self._flat = {name: aligned_zeros(self._starts[-1]) for name in ("weights", "mean", "square")}
+        self._gradient = aligned_zeros(self._starts[-1])
+        self.w = self._views(self._flat["weights"])
+        self.dw = self._views(self._gradient)
+        for name, array in weights.items():
+            self.w[name][...] = array
+
+    def _views(self, flat: np.ndarray) -> Arrays:
+        places = zip(self._shapes.items(), self._starts, strict=False)
+        return {name: flat[at : at + math.prod(shape)].reshape(shape) for (name, shape), at in places}
+
+    def differentiate(self, batches: list[Batch], number: int) -> tuple[float, int]:
+        raise NotImplementedError
+
+    def divisor(self, batches: list[Batch], tokens: int) -> int:
+        return tokens
+
+    def step(self, batches: list[Batch], number: int, rate: float) -> tuple[float, int]:
+        loss, tokens = self.differentiate(batches, number)
+        spec = self.training
+        scale = 1 / max(self.divisor(batches, tokens), 1)
+        if spec.clip:
+            scale *= min(1.0, spec.clip / (scale * float(np.linalg.norm(self._gradient)) + 1e-6))
+        weights, mean, square = self._flat.values()
+        adam(weights, self._gradient, mean, square, number + 1, rate, spec.beta2, spec.epsilon, scale)
+        self.steps = number + 1
+        return loss, tokens
+
+    def state(self) -> Arrays:
+        return self._flat
+
+    def restore(self, state: Arrays) -> None:
+        for name, array in self._flat.items():
+            array[...] = state[name]

@@ -1,0 +1,97 @@
+"""Trains and decodes any PyTorch module that a `Model`'s `network` gives."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.functional import cross_entropy
+
+from eoslab.core import registry
+from eoslab.core.files import Arrays
+from eoslab.core.specs.model import Model
+from eoslab.core.specs.runs import Seq2SeqRun
+from eoslab.core.vocabulary import BOS, PAD, Vocabularies
+from eoslab.engines.adversary import PositionAdversary
+from eoslab.engines.learner import Pairs
+from eoslab.engines.torch_learner import TorchLearner, load_arrays
+
+
+class TeacherForcing(TorchLearner[Pairs]):
+    """The loss of a module that reads the sources and the targets so far."""
+
+    adversary: PositionAdversary | None = None
+
+    def objective(self, batch: Pairs) -> tuple[Tensor, float, int]:
+        prefix = np.insert(batch.targets[:, :-1], 0, BOS, axis=1)
+        sources, targets, read = (torch.tensor(ids, device=self.device) for ids in (*batch, prefix))
+        logits, states = self.model(sources, read)
+        real = targets != PAD
+        smoothing = getattr(self.training, "label_smoothing", 0.0)
+        loss = cross_entropy(logits[real], targets[real], reduction="sum", label_smoothing=smoothing)
+        total = loss + self.adversary(states, real) if self.adversary else loss
+        return total, loss.item(), int(real.sum())
+
+
+class ReadsWords(torch.nn.Module):
+    """A module that needs the words behind its ids. `built` supplies them."""
+
+    vocabularies: Vocabularies
+
+
+def built(spec: Model, vocabularies: Vocabularies) -> torch.nn.Module:
+    network = spec.network(*vocabularies.sizes)
+    for module in network.modules():
+        if isinstance(module, ReadsWords):
+            module.vocabularies = vocabularies
+    return network
+
+
+class NetworkLearner(TeacherForcing):
+    def __init__(self, run: Seq2SeqRun, vocabularies: Vocabularies, longest: int, device: str) -> None:
+        torch.manual_seed(run.seed)
+        network = built(run.model, vocabularies)
+        _check(run.model, network, vocabularies.sizes)
+        if run.adversary_weight:
+            self.adversary = PositionAdversary(run.model.hidden, longest, run.adversary_weight)
+        super().__init__(run.model, network.train(), run.seed, device, self.adversary)
+
+
+@torch.no_grad()
+def _check(spec: Model, network: torch.nn.Module, sizes: tuple[int, int]) -> None:
+    """A network that sees the next token would train to a perfect loss, and then decode nonsense."""
+    part = registry.models[spec.kind]
+    sources = torch.full((1, 2), sizes[0] - 1)
+    found = [network.eval()(sources, torch.tensor([[BOS, 0, last]])) for last in (0, sizes[1] - 1)]
+    if not isinstance(found[0], tuple) or len(found[0]) != 2 or found[0][0].shape != (1, 3, sizes[1]):
+        raise part.fault("should have a network that returns logits (B, T, V) and states (B, T, H)")
+    if not torch.allclose(found[0][0][:, :2], found[1][0][:, :2], atol=1e-5):
+        raise part.fault("has a network whose logits depend on later tokens of the prefix. Mask them")
+
+
+def loaded(spec: Model, vocabularies: Vocabularies, weights: Arrays, device: str) -> Any:
+    network = built(spec, vocabularies)
+    load_arrays(network, weights)
+    return network.to(device).eval()
+
+
+class Rereading:
+    """A `Generator` that reads the whole prefix again at each step, so that the network needs no cache."""
+
+    def __init__(self, spec: Model, vocabularies: Vocabularies, weights: Arrays, device: str) -> None:
+        self.network = loaded(spec, vocabularies, weights, device)
+        self.device = device
+
+    def start(self, sources: np.ndarray) -> None:
+        self._sources = torch.tensor(sources, device=self.device)
+        self._prefix = self._sources[:, :0]
+
+    def step(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        self._prefix = torch.cat([self._prefix, tokens.to(self.device)[:, None]], 1)
+        logits, states = self.network(self._sources, self._prefix)
+        return logits[:, -1], states[:, -1].clone()
+
+    def select(self, rows: Tensor) -> None:
+        rows = rows.to(self.device)
+        self._sources = self._sources[rows]
+        self._prefix = self._prefix[rows]

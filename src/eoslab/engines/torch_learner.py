@@ -1,0 +1,91 @@
+"""The part that the autograd models share, OpenNMT's included: the optimiser and its state."""
+
+from typing import Any, Generic, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from eoslab.core.files import Arrays
+from eoslab.core.specs.training import Training
+from eoslab.engines.learner import divisor, step_seed
+from eoslab.engines.optimizer import Adam, Sgd
+
+Batch = TypeVar("Batch")
+
+
+def to_arrays(module: nn.Module) -> Arrays:
+    return {name: tensor.cpu().numpy().copy() for name, tensor in module.state_dict().items()}
+
+
+def load_arrays(module: nn.Module, arrays: Arrays) -> None:
+    # Called on the base class because OpenNMT's models override it to take their own checkpoints.
+    nn.Module.load_state_dict(module, {name: torch.tensor(array) for name, array in arrays.items()})
+
+
+class TorchLearner(Generic[Batch]):
+    """Subclasses supply `objective`. `helper` is a module that is trained but not kept."""
+
+    def __init__(
+        self, training: Training, model: nn.Module, seed: int, device: str, helper: nn.Module | None = None
+    ) -> None:
+        self.training = training
+        self.model = model
+        self.seed = seed
+        self.device = device
+        self.modules = nn.ModuleList([model] if helper is None else [model, helper]).to(device)
+        self.parameters = [weight for weight in self.modules.parameters() if weight.requires_grad]
+        self.optimizer = (
+            Adam(self.parameters, training.beta2, training.epsilon)
+            if training.optimizer == "adam"
+            else Sgd(self.parameters)
+        )
+        torch.set_flush_denormal(True)
+
+    def objective(self, batch: Batch) -> tuple[Tensor, float, int]:
+        """What to minimise, summed; the summed loss to report; and the number of tokens."""
+        raise NotImplementedError
+
+    def divisor(self, batches: list[Any]) -> int:
+        return divisor(self.training, batches)
+
+    def step(self, batches: list[Batch], number: int, rate: float) -> tuple[float, int]:
+        seed = step_seed(self.seed, number)
+        (torch.default_generator if self.device == "cpu" else torch).manual_seed(seed)
+        if not self.modules.training:
+            self.modules.train()
+        self.optimizer.zero_grad()
+        total = 0.0
+        tokens = 0
+        share = max(self.divisor(batches), 1)
+        for batch in batches:  # one graph at a time, so that accumulating saves memory
+            objective, loss, count = self.objective(batch)
+            (objective / share).backward()
+            total = total + loss
+            tokens = tokens + count
+        if self.training.clip:
+            nn.utils.clip_grad_norm_(self.parameters, self.training.clip)
+        self.optimizer.step(rate)
+        return total, tokens
+
+    @torch.no_grad()
+    def loss(self, batch: Batch) -> tuple[float, int]:
+        self.modules.eval()
+        return self.objective(batch)[1:]
+
+    def weights(self) -> Arrays:
+        return to_arrays(self.model)
+
+    def state(self) -> Arrays:
+        return to_arrays(self.modules) | {
+            f"optimizer/{index}/{name}": tensor.cpu().numpy()
+            for index, tensors in self.optimizer.state.items()
+            for name, tensor in tensors.items()
+        }
+
+    def restore(self, state: Arrays) -> None:
+        load_arrays(self.modules, {name: array for name, array in state.items() if "/" not in name})
+        for key, array in state.items():
+            if "/" in key:
+                _, index, name = key.split("/")
+                weight = self.parameters[int(index)]
+                self.optimizer.state.setdefault(int(index), {})[name] = torch.tensor(array).to(weight.device)

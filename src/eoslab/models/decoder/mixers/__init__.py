@@ -1,0 +1,1 @@
+"""Sequence mixers, one to a file. docs/extending.md describes their arguments."""

@@ -1,0 +1,1 @@
+"""Position schemes, one to a file. docs/extending.md describes their methods."""

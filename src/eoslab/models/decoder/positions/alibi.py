@@ -1,0 +1,25 @@
+import math
+
+import torch
+from torch import Tensor, nn
+
+from eoslab.core import registry
+
+
+def alibi_slopes(heads: int) -> list[float]:
+    """Those of Press et al. (2022), who fill up to a number that is no power of two from the next one."""
+    whole = 2 ** int(math.log2(heads))
+    steps = [*range(2, 2 * whole + 1, 2), *range(1, 2 * (heads - whole), 2)]
+    return [2 ** (-4 * step / whole) for step in steps]
+
+
+@registry.positions("alibi")
+class Alibi(nn.Module):
+    """Each head's scores fall with distance, at a fixed slope of its own (Press et al., 2022)."""
+
+    def __init__(self, heads: int) -> None:
+        super().__init__()
+        self.slopes = alibi_slopes(heads)
+
+    def bias(self, queries: Tensor, keys: Tensor) -> Tensor:
+        return (keys - queries)[..., None] * torch.tensor(self.slopes, device=keys.device)

@@ -1,0 +1,27 @@
+import math
+
+import torch
+from torch import Tensor, nn
+
+from eoslab.core import registry
+
+BUCKETS = 32
+
+
+def buckets(distances: Tensor, farthest: int) -> Tensor:
+    """T5's: half of them hold one distance each, and the others grow logarithmically up to `farthest`."""
+    exact = BUCKETS // 2
+    growth = (distances.clamp(min=exact) / exact).log() / math.log(max(farthest, exact + 1) / exact)
+    return torch.where(distances < exact, distances, exact + (growth * exact).long()).clamp(0, BUCKETS - 1)
+
+
+@registry.positions("relative")
+class Relative(nn.Embedding):
+    """T5's bias: each head learns a number for each of 32 buckets of distance (Raffel et al., 2020)."""
+
+    def __init__(self, heads: int, relative_clip: int) -> None:
+        super().__init__(BUCKETS, heads)
+        self.farthest = relative_clip
+
+    def bias(self, queries: Tensor, keys: Tensor) -> Tensor:
+        return self(buckets(queries - keys, self.farthest))

@@ -1,0 +1,112 @@
+"""The settings of the decoder-only model, which take in those of its position scheme and its mixer."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, Self
+
+from pydantic import create_model, model_validator
+
+from eoslab.core import registry
+from eoslab.core.options import Field, fields_of
+from eoslab.core.parts import Part
+from eoslab.core.specs.model import Workload
+from eoslab.core.specs.numbers import Width
+from eoslab.core.specs.runs import Seq2SeqRun
+from eoslab.core.specs.training import Engine
+from eoslab.core.vocabulary import Vocabularies
+from eoslab.engines.learner import Learner, Pairs
+from eoslab.models.layered import SPEEDS, Attending
+
+if TYPE_CHECKING:
+    from torch import nn
+
+_FUSED_SCHEMES = ("alibi", "learned", "none", "relative", "rotary", "sinusoidal")
+_FUSED_MIXERS = ("attention",)
+
+
+@registry.model("decoder_only")
+class DecoderOnly(Attending):
+    """A causal model that reads the source, a separator and the target, with the loss on the target."""
+
+    shares_checkpoints: ClassVar[bool] = True
+
+    positions: str = "sinusoidal"
+    """The position scheme. Its own settings, if it has any, go beside these."""
+    mixer: str = "attention"
+    """What carries information between tokens. Its own settings, if it has any, go beside these."""
+    relative_clip: Width = 128
+    """The distance from which `relative` puts all in its last bucket."""
+    initial_biases: Literal["zero", "uniform"] = "zero"
+    """How biases start."""
+    engine: Engine = "fused"
+    """On a CPU, `fused` covers eoslab's own schemes with attention, Adam, widths that are multiples of 16
+    and no adversary. Other runs use `torch` by themselves."""
+
+    @model_validator(mode="after")
+    def _parts_exist(self) -> Self:
+        registry.schemes.require(self.positions)
+        registry.mixers.require(self.mixer)
+        return self
+
+    @classmethod
+    def parts_named(cls, values: Mapping[str, Any]) -> list[Part]:
+        parts = []
+        for kind in (registry.schemes, registry.mixers):
+            name = str(values.get(kind.kind, cls.model_fields[kind.kind].default))
+            if name in kind:
+                parts.append(kind[name])
+        return parts
+
+    @classmethod
+    def settings_class(cls, values: Mapping[str, Any]) -> type[Self]:
+        return _with_settings_of(cls, *cls.parts_named(values))
+
+    def parts_used(self) -> list[Part]:
+        return [*super().parts_used(), registry.schemes[self.positions], registry.mixers[self.mixer]]
+
+    def module_of(self, part: Part) -> "nn.Module":
+        return part.define(**{name: getattr(self, name) for name in fields_of(part.define)})
+
+    def network(self, source_words: int, target_words: int) -> "nn.Module":
+        from eoslab.models.decoder.network import Decoder
+
+        return Decoder(self, source_words, target_words)
+
+    def check(self, vocabularies: Vocabularies, batch: Pairs) -> None:
+        if registry.schemes[self.positions].origin or registry.mixers[self.mixer].origin:
+            from eoslab.models.decoder.checks import check_parts
+
+            check_parts(self, vocabularies, batch)
+
+    def fused_covers(self) -> bool:
+        covered = self.positions in _FUSED_SCHEMES and self.mixer in _FUSED_MIXERS
+        return self.engine == "fused" and self.fills_vectors and covered
+
+    def fused_learner(self, run: Seq2SeqRun, vocabularies: Vocabularies) -> Learner[Pairs]:
+        from eoslab.models.decoder.fused import FusedDecoderLearner
+
+        return FusedDecoderLearner(run, vocabularies.sizes)
+
+    def workload(self, engine: Engine) -> Workload:
+        weights = self.layers * (8 * self.hidden**2 + 4 * self.hidden * self.feed_forward)
+        return Workload(weights, *SPEEDS[engine])
+
+
+@cache
+def _with_settings_of(model: Any, *parts: Part) -> Any:
+    """A subclass with a field for each parameter of the parts' constructors that the model lacks."""
+    added: dict[str, Field] = {}
+    for part in parts:
+        if not isinstance(part.define, type) or not hasattr(part.define, "state_dict"):
+            raise part.fault("should be a subclass of torch.nn.Module")
+        for name, (annotation, default) in fields_of(part.define).items():
+            if name in model.model_fields and default is ...:
+                continue
+            if name in model.model_fields or name in added or hasattr(model, name):
+                raise part.fault(
+                    f"has a setting `{name}`, and so has the model. Rename it or, to be given the model's, "
+                    "take its default away"
+                )
+            added[name] = annotation, default
+    fields: dict[str, Any] = added
+    return create_model(model.__name__, __base__=model, **fields) if fields else model

@@ -1,0 +1,56 @@
+"""The Dyck language model in stock PyTorch: the reference, and the path for GPUs and the adversary."""
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.functional import cross_entropy
+
+from eoslab.core.files import Arrays
+from eoslab.core.specs.dyck import PAD, DyckRun
+from eoslab.engines.adversary import PositionAdversary
+from eoslab.engines.torch_learner import TorchLearner, load_arrays
+
+
+class LanguageModel(nn.Module):
+    def __init__(self, weights: Arrays) -> None:
+        super().__init__()
+        symbols, hidden = weights["embedding.weight"].shape
+        self.embedding = nn.Embedding(symbols, hidden)
+        self.lstm = nn.LSTM(hidden, hidden, batch_first=True)
+        self.output = nn.Linear(hidden, symbols)
+        load_arrays(self, weights)
+
+    def forward(self, strings: Tensor) -> Tensor:
+        """The state (B, T, H) after each symbol of `strings` (B, T)."""
+        return self.lstm(self.embedding(strings.masked_fill(strings == PAD, 0)))[0]
+
+
+class DyckLearner(TorchLearner[np.ndarray]):
+    model: LanguageModel
+
+    def __init__(self, run: DyckRun, weights: Arrays, device: str = "cpu") -> None:
+        torch.manual_seed(run.seed)
+        self.adversary = None
+        if run.adversary_weight:
+            longest = run.data.train_lengths[1]
+            self.adversary = PositionAdversary(run.model.hidden, longest, run.adversary_weight)
+        super().__init__(run.model, LanguageModel(weights), run.seed, device, self.adversary)
+
+    def divisor(self, batches: list[np.ndarray]) -> int:
+        return sum(int(np.count_nonzero(batch[:, 1:] != PAD)) for batch in batches)
+
+    def objective(self, batch: np.ndarray) -> tuple[Tensor, float, int]:
+        steps = max(2, int((batch != PAD).any(axis=0).sum()))
+        strings = torch.tensor(batch[:, :steps], dtype=torch.long, device=self.device)
+        states = self.model(strings[:, :-1])
+        targets = strings[:, 1:]
+        logits = self.model.output(states).flatten(0, 1)
+        loss = cross_entropy(logits, targets.flatten(), ignore_index=PAD, reduction="sum")
+        real = targets != PAD
+        total = loss + self.adversary(states, real) if self.adversary else loss
+        return total, loss.item(), int(real.sum())
+
+
+@torch.no_grad()
+def hidden_states(weights: Arrays, strings: np.ndarray) -> np.ndarray:
+    return LanguageModel(weights)(torch.tensor(strings, dtype=torch.long)).numpy()

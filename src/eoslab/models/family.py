@@ -1,0 +1,35 @@
+"""What eoslab's own kinds of model add to `Model`. Each method imports its engine when it is called."""
+
+from typing import TYPE_CHECKING
+
+from eoslab.core.files import Arrays
+from eoslab.core.specs.model import Model
+from eoslab.core.specs.runs import Seq2SeqRun
+from eoslab.core.vocabulary import Vocabularies
+from eoslab.engines.learner import Learner, Pairs
+
+if TYPE_CHECKING:
+    from eoslab.engines.generator import Generator
+
+
+class Family(Model):
+    """Unless a subclass says otherwise, its `network` is trained by autograd, and is its own `Generator`."""
+
+    def fused_learner(self, run: Seq2SeqRun, vocabularies: Vocabularies) -> Learner[Pairs]:
+        """Asked only of a model that the fused engine covers."""
+        raise NotImplementedError
+
+    def torch_learner(
+        self, run: Seq2SeqRun, vocabularies: Vocabularies, longest: int, device: str
+    ) -> Learner[Pairs]:
+        from eoslab.engines.network import NetworkLearner
+
+        return NetworkLearner(run, vocabularies, longest, device)
+
+    def generator(self, vocabularies: Vocabularies, weights: Arrays, device: str) -> "Generator":
+        from eoslab.engines.network import loaded
+
+        return loaded(self, vocabularies, weights, device)
+
+    def check(self, vocabularies: Vocabularies, batch: Pairs) -> None:
+        """Before training, refuse a network that fails on these training examples."""

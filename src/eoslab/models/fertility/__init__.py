@@ -1,0 +1,1 @@
+"""The length model behind the `fertility` stop rule."""

@@ -1,0 +1,65 @@
+"""Trains OpenNMT's Transformer on the CPU with `fused_blocks`."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from eoslab.core.specs.runs import Seq2SeqRun
+from eoslab.core.vocabulary import BOS, PAD
+from eoslab.engines.fused_blocks import Blocks, Chain, Sequences, bias_table
+from eoslab.engines.learner import Pairs
+from eoslab.engines.torch_twin import TorchTwin
+from eoslab.models.opennmt.layout import SINUSOIDS, layout
+from eoslab.models.opennmt.network import initial_model
+from eoslab.models.opennmt.settings import Transformer
+
+
+class FusedTransformerLearner(TorchTwin):
+    training: Transformer
+
+    def __init__(self, run: Seq2SeqRun, sizes: tuple[int, int]) -> None:
+        assert isinstance(run.model, Transformer)
+        super().__init__(run, initial_model(run, sizes)[0], layout(run.model.layers))
+
+    def forward(self, blocks: Blocks, batches: list[Pairs]) -> tuple[float, int, Callable[[], object]]:
+        spec = self.training
+        sources, targets = zip(*batches, strict=True)
+        source = Sequences.of(sources, [batch != PAD for batch in sources])
+        target = Sequences.of(targets, [batch != PAD for batch in targets])
+        read = np.where(target.positions, np.roll(target.tokens, 1), BOS)
+        reach = max(source.longest, target.longest)
+        unmasked, causal = (bias_table(spec.heads, reach, causal) for causal in (False, True))
+
+        def stack(side: str, tokens: np.ndarray, sequences: Sequences, **branches: Callable) -> Chain:
+            sinusoids = self.buffers[SINUSOIDS][sequences.positions, 0] if self.buffers else None
+            chain = Chain(blocks.embed(side, tokens, spec.hidden**0.5 if self.buffers else 1, sinusoids))
+            for layer in range(spec.layers):
+                for name, branch in (branches | {"feed": blocks.feed_forward}).items():
+                    chain.then(blocks.residual(f"{side}{layer}.{name}", chain.x, branch))
+            chain.then(blocks.normalise(f"{side}.layer_norm", chain.x))
+            return chain
+
+        attend = blocks.self_attention
+        encoder = stack(
+            "encoder", source.tokens, source, self=partial(attend, sequences=source, bias=unmasked)
+        )
+        d_encoded = np.zeros_like(encoder.x)
+        cross = partial(
+            blocks.cross_attention,
+            asking=target,
+            asked=source,
+            bias=unmasked,
+            encoded=encoder.x,
+            d_encoded=d_encoded,
+        )
+        decoder = stack(
+            "decoder", read, target, self=partial(attend, sequences=target, bias=causal), cross=cross
+        )
+        loss, through_loss = blocks.loss("generator", decoder.x, target.tokens, spec.label_smoothing)
+
+        def backward() -> None:
+            decoder.backward(through_loss())
+            encoder.backward(d_encoded)
+
+        return loss, len(read), backward

@@ -1,0 +1,87 @@
+"""A Hugging Face model to fine-tune."""
+
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, ClassVar, Self
+
+from eoslab.core import registry
+from eoslab.core.errors import EoslabError
+from eoslab.core.files import Arrays, sha256
+from eoslab.core.specs.base import digest
+from eoslab.core.specs.data import Hub, Tokenizer
+from eoslab.core.specs.model import Workload
+from eoslab.core.specs.numbers import BatchSize, Many, NonNegative, Positive, Width
+from eoslab.core.specs.runs import Seq2SeqRun
+from eoslab.core.specs.training import Engine, Schedule
+from eoslab.core.vocabulary import Vocabularies
+from eoslab.engines.learner import Learner, Pairs
+from eoslab.models.family import Family
+from eoslab.models.pretrained import hub
+
+if TYPE_CHECKING:
+    from eoslab.engines.generator import Generator
+
+
+@cache
+def _checksum(folder: Path) -> str:
+    return digest({path.name: sha256(path) for path in folder.glob("[!.]*") if path.is_file()})
+
+
+@registry.model("pretrained")
+class Pretrained(Family):
+    """A causal or encoder-decoder model from Hugging Face, with its own tokeniser."""
+
+    takes_adversary: ClassVar[bool] = False
+
+    name: str
+    """The model's name on the hub, or its folder."""
+    revision: str | None = None
+    """The branch, tag or commit on the hub. The run's record has the commit that was used."""
+    checksum: str | None = None
+    """That of a folder's files. eoslab fills it in, so that new weights make new runs."""
+    hidden: Width = 768
+    batch_size: BatchSize = 16
+    rate: Positive = 3e-4
+    clip: NonNegative = 1.0
+    schedule: Schedule = "one_cycle"
+    steps: Many | None = 500
+
+    @property
+    def origin(self) -> Hub:
+        return Hub(name=self.name, revision=self.revision, checksum=self.checksum)
+
+    def resolved(self) -> Self:
+        if not find_spec("transformers"):
+            raise EoslabError(hub.INSTALL)
+        if "vocabulary" in self.settings():
+            raise EoslabError("A pretrained model keeps its own vocabulary, so leave `vocabulary` out.")
+        folder = Path(self.name)
+        return self.model_copy(update={"checksum": _checksum(folder.resolve())}) if folder.is_dir() else self
+
+    def tokenizer(self) -> Tokenizer:
+        return Tokenizer(kind="pretrained", hub=self.origin)
+
+    def versions(self) -> dict[str, str]:
+        commit = self.checksum or hub.commit(self.origin)
+        return {Path(self.name).name if self.checksum else self.name: commit}
+
+    def torch_learner(
+        self, run: Seq2SeqRun, vocabularies: Vocabularies, longest: int, device: str
+    ) -> Learner[Pairs]:
+        from eoslab.models.pretrained.network import PretrainedLearner
+
+        return PretrainedLearner(run, self, device)
+
+    def generator(self, vocabularies: Vocabularies, weights: Arrays, device: str) -> "Generator":
+        from eoslab.models.pretrained import network
+
+        return network.load(self, weights, device)
+
+    def workload(self, engine: Engine) -> Workload:
+        return Workload(200 * self.hidden**2, 50e9, 0.5, 15)
+
+    def provide(self) -> None:
+        from eoslab.models.pretrained import network
+
+        network.Network(self)

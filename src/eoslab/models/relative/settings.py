@@ -1,0 +1,28 @@
+"""The settings of the encoder-decoder of Csordás et al. (2021)."""
+
+from typing import TYPE_CHECKING
+
+from eoslab.core import registry
+from eoslab.core.specs.model import Workload
+from eoslab.core.specs.training import Engine
+from eoslab.models.layered import SPEEDS, Attending
+
+if TYPE_CHECKING:
+    from torch import nn
+
+
+@registry.model("relative_transformer")
+class RelativeTransformer(Attending):
+    """A post-norm encoder-decoder with Transformer-XL's relative positions and tied output weights."""
+
+    universal: bool = False
+    """Whether all layers of the encoder share their weights, and likewise the decoder's."""
+
+    def network(self, source_words: int, target_words: int) -> "nn.Module":
+        from eoslab.models.relative.network import EncoderDecoder
+
+        return EncoderDecoder(self, source_words, target_words)
+
+    def workload(self, engine: Engine) -> Workload:
+        weights = self.layers * (12 * self.hidden**2 + 4 * self.hidden * self.feed_forward)
+        return Workload(weights, *SPEEDS[engine])._replace(flops=22e9)

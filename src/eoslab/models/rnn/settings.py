@@ -1,0 +1,76 @@
+"""The settings of the recurrent encoder-decoder."""
+
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, Self
+
+from pydantic import Field, model_validator
+
+from eoslab.core import registry
+from eoslab.core.files import Arrays
+from eoslab.core.specs.model import Workload
+from eoslab.core.specs.numbers import Depth, Width
+from eoslab.core.specs.runs import Seq2SeqRun
+from eoslab.core.specs.training import Engine
+from eoslab.core.vocabulary import Vocabularies
+from eoslab.engines.learner import Learner, Pairs
+from eoslab.models.family import Family
+
+if TYPE_CHECKING:
+    from eoslab.engines.generator import Generator
+
+
+@registry.model("rnn")
+class Rnn(Family):
+    """A recurrent encoder-decoder in PyTorch."""
+
+    marks_source_end: ClassVar[bool] = True
+    keeps_to_cpu: ClassVar[bool] = True
+
+    embedding: Width
+    """The width of the embeddings."""
+    encoder_layers: Depth = 2
+    """The encoder's depth."""
+    decoder_layers: Depth = 1
+    """The decoder's depth."""
+    cell: Literal["lstm", "gru"] = "lstm"
+    """The recurrent cell."""
+    attention: bool = False
+    """Whether the decoder attends to the source."""
+    teacher_forcing: Annotated[float, Field(ge=0, le=1)] = 1.0
+    """The share of batches in which the decoder reads the reference, and not its own output."""
+    engine: Engine = "fused"
+    """`fused` covers Adam with LSTM cells, no attention, no adversary and a `hidden` that is a multiple of 4.
+    Other runs use `torch` by themselves."""
+
+    @model_validator(mode="after")
+    def _decoder_can_start(self) -> Self:
+        if self.decoder_layers > self.encoder_layers:
+            raise ValueError(
+                f"decoder_layers ({self.decoder_layers}) must be at most encoder_layers "
+                f"({self.encoder_layers}), whose states start them"
+            )
+        return self
+
+    def fused_covers(self) -> bool:
+        return self.engine == "fused" and self.cell == "lstm" and not self.attention and self.hidden % 4 == 0
+
+    def fused_learner(self, run: Seq2SeqRun, vocabularies: Vocabularies) -> Learner[Pairs]:
+        from eoslab.models.rnn.fused import FusedRnnLearner
+
+        return FusedRnnLearner(run, vocabularies.sizes)
+
+    def torch_learner(
+        self, run: Seq2SeqRun, vocabularies: Vocabularies, longest: int, device: str
+    ) -> Learner[Pairs]:
+        from eoslab.models.rnn.network import RnnLearner
+
+        return RnnLearner(run, vocabularies.sizes, longest, device)
+
+    def generator(self, vocabularies: Vocabularies, weights: Arrays, device: str) -> "Generator":
+        from eoslab.models.rnn import network
+
+        return network.load(self, vocabularies.sizes, weights, device)
+
+    def workload(self, engine: Engine) -> Workload:
+        layers = self.encoder_layers + self.decoder_layers
+        weights = 8 * self.hidden * ((layers - 1) * self.hidden + self.embedding)
+        return Workload(weights, 50e9, 0.001, 3) if engine == "fused" else Workload(weights)

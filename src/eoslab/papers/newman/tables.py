@@ -1,0 +1,80 @@
+"""The paper's tables. Each is a view of `metrics.csv`."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from eoslab.compare.results import Key, Results
+from eoslab.compare.systems import MAIN_SYSTEMS
+from eoslab.papers.newman.analysis_tables import looping_tables, mechanisms
+from eoslab.papers.newman.comparison_table import comparison
+from eoslab.report import names
+from eoslab.report.names import DOMAINS, system
+from eoslab.report.score_tables import ScoreTables
+from eoslab.report.table import Table
+
+_PROBE = {"probe_accuracy": "accuracy", "probe_balanced_accuracy": "balanced", "probe_baseline": "always no"}
+
+
+def _dyck(results: Results, name: str, title: str, measures: dict[str, str], conditions: list[str]) -> Table:
+    models = results.models("dyck")
+    places = list(product(results.settings("dyck"), DOMAINS))
+    shown = [len(models) > 1, len(measures) > 1, True]
+    labels = [label for label, used in zip(["Model", "Measure", "Condition"], shown, strict=True) if used]
+    table = Table(name, title, [*labels, *(f"m={m} {DOMAINS[domain]}" for m, domain in places)], len(labels))
+    for model, metric in product(models, measures):
+        block = [
+            [results.cell(Key("dyck", model, m, condition, "", domain, metric)) for m, domain in places]
+            for condition in conditions
+        ]
+        for condition, row in zip(conditions, block, strict=True):
+            words = names.model(model), measures[metric], names.condition(condition)
+            table.rows.append([*(word for word, used in zip(words, shown, strict=True) if used), *row])
+        for column in zip(*block, strict=True) if metric != "probe_baseline" else ():
+            table.compare(column)
+    return table
+
+
+def _dyck_tables(results: Results) -> Iterator[Table]:
+    both = ["eos", "no_eos"]
+    every = results.conditions("dyck")
+    closing = {"closing_accuracy": ""}
+    yield _dyck(results, "table2", "Table 2. Dyck: closing accuracy", closing, both)
+    yield _dyck(results, "table3", "Table 3. Dyck: a probe for whether the string can end", _PROBE, both)
+    yield _dyck(results, "table7", "Table 7. Dyck: perplexity", {"perplexity": ""}, both)
+    yield _dyck(results, "table8", "Table 8. Dyck: closing accuracy in every condition", closing, every)
+
+
+def _by_domain(scores: ScoreTables, models: list[str]) -> Table:
+    """The layout of Table 6."""
+    places = list(product(scores.results.settings(scores.experiment), DOMAINS))
+    columns = ["Model", "System", *(f"{cutoff} {DOMAINS[domain]}" for cutoff, domain in places)]
+    table = Table(scores.name, f"{scores.title}, by cutoff", columns, 2)
+    for model in models:
+        block = [scores.cells(model, *place) for place in places]
+        for pair, row in zip(scores.systems, zip(*block, strict=True), strict=True):
+            table.rows.append([names.model(model), system(*pair), *row])
+        if tuple(scores.systems[:3]) == MAIN_SYSTEMS:
+            table.rows.append([names.model(model), "Δ", *(own[2].minus(own[1]) for own in block)])
+            table.notes = ["Δ is -EOS+Oracle less +EOS+Oracle."]
+        for column in block:
+            table.compare(column)
+    return table
+
+
+def _scan_tables(results: Results) -> Iterator[Table]:
+    for metric in results.metrics("scan"):
+        scores = ScoreTables(results, "scan", metric, "table4", "Table 4. SCAN")
+        yield from scores.in_layout(ScoreTables.by_cutoff)
+
+
+def _translation_tables(results: Results) -> Iterator[Table]:
+    for metric in results.metrics("translation"):
+        scores = ScoreTables(results, "translation", metric, "table6", "Table 6. German to English")
+        yield from scores.in_layout(_by_domain)
+
+
+LAYOUTS = {"dyck": _dyck_tables, "scan": _scan_tables, "translation": _translation_tables}
+
+
+def further_tables(results: Results) -> list[Table]:
+    return [comparison(results), *looping_tables(results), mechanisms(results)]

@@ -1,1 +1,0 @@
-"""Each kind of model: its settings, and which engine in `eoslab.models` runs it."""

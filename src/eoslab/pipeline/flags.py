@@ -1,0 +1,67 @@
+"""The flags of a job that decide no result: its device, its plug-ins, and whether it is forced.
+
+Snakemake takes a param whose function reads `output` to follow from the job, and so reruns nothing when it
+changes. That is right for these: a moved plug-in or another device makes nothing stale.
+"""
+
+import json
+import shlex
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from eoslab.core import revisions
+from eoslab.pipeline.folders import Seq2SeqRunFolder, TrainedFolder
+from eoslab.pipeline.lookup import Lookup, Wildcards
+from eoslab.pipeline.resources import Resources
+from eoslab.pipeline.study import Study
+
+
+def _plugin_flags(used: list[revisions.Use]) -> list[str]:
+    origins = (use.part.origin for use in used if use.part and use.part.origin)
+    files = sorted({origin.entry or str(origin.file) for origin in origins})
+    return ["--plugins", *files, "--plugin-hashes", json.dumps(revisions.plugged_in(used))] if files else []
+
+
+def forced_runs(workflow: Any, study: Study) -> set[str]:
+    """The runs that the user has asked to train again. Any other finished run is left as it is."""
+    asked = workflow.dag_settings
+    names = {*map(str, asked.forcerun), *map(str, asked.targets if asked.forcetargets else ())}
+    rules = [rule for rule in workflow.rules if rule.name in names]
+    files = {Path(name).resolve() for name in names}
+    return {
+        folder.path
+        for folder in study.trained()
+        if asked.forceall
+        or any(rule.is_producer(folder.weights) for rule in rules)
+        or any(Path(path).resolve() in files for path in folder.files)
+    }
+
+
+class Flags:
+    def __init__(
+        self, study: Study, find: Lookup, resources: Resources, forced: Callable[[], set[str]]
+    ) -> None:
+        self._study = study
+        self._find = find
+        self._resources = resources
+        self._forced = forced
+
+    def of_job(self, wildcards: Wildcards, output: object) -> str:
+        made = self._find.made(wildcards)
+        words = []
+        if self._resources.takes_device(wildcards):
+            words += ["--device", "cuda" if self._resources.gpu(wildcards) else "cpu"]
+        if isinstance(made, TrainedFolder) and made.path in self._forced():
+            words += ["--again"]
+        if isinstance(made, Seq2SeqRunFolder) and (limit := made.evaluation.decodings[0].max_length):
+            words += ["--max-length", str(limit)]
+        return shlex.join(words + _plugin_flags(made.uses))
+
+    def of_cohorts(self, wildcards: object, output: object) -> str:
+        used = [use for folder in self._study.for_cohorts() for use in folder.uses]
+        device = "cuda" if self._resources.of_cohorts["gpu"] else "cpu"
+        return shlex.join(["--device", device, *_plugin_flags(used)])
+
+    def of_summary(self, wildcards: object, output: object) -> str:
+        return shlex.join(["--plugins", *self._study.config.plugins])

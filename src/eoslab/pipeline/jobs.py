@@ -1,0 +1,25 @@
+"""The function behind each rule."""
+
+JOBS = {
+    "download_corpus": "eoslab.data.download:download",
+    "write_scan": "eoslab.tasks.scan:write_tasks",
+    "prepare_corpus": "eoslab.data.prepare:prepare",
+    "split_corpus": "eoslab.data.split:split",
+    "sample_dyck": "eoslab.tasks.dyck:generate",
+    "train_dyck": "eoslab.train.dyck:train",
+    "train_seq2seq": "eoslab.train.seq2seq:train",
+    "cohorts": "eoslab.train.cohort:train",
+    "train_fertility": "eoslab.train.fertility:train",
+    "decode": "eoslab.decode.outputs:decode",
+    "score_dyck": "eoslab.score.dyck:score",
+    "score_outputs": "eoslab.score.outputs:score",
+    "score_states": "eoslab.score.analyses:analyse",
+    "collect_metrics": "eoslab.compare.collect:collect",
+    "tabulate_tables": "eoslab.report.table_files:write_tables",
+    "draw_figures": "eoslab.report.figures.build:draw_all",
+    "render_report": "eoslab.report.page:write_report",
+}
+
+
+def module_of(rule: str) -> str:
+    return JOBS[rule].partition(":")[0]

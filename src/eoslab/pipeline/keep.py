@@ -1,0 +1,59 @@
+"""Says which runs other code has trained, and accepts them if the user vouches for that code."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+from eoslab.core import revisions
+from eoslab.core.files import read_json, write_text
+from eoslab.core.specs.base import digest
+from eoslab.core.version import VERSION
+from eoslab.pipeline.folders import TrainedFolder
+from eoslab.pipeline.stored import best
+from eoslab.pipeline.study import Study
+
+_KEPT = ".kept"  # holds the hash of code that the user has accepted for a run
+
+
+def keep(study: Study) -> list[Path]:
+    """Accept finished runs as today's, although a plug-in or eoslab has been edited. Returns the folders."""
+    kept = []
+    for folder in study.folders.values():
+        wanted = Path(folder.path)
+        if not Path(folder.marker).exists():
+            earlier = [path.parent for path in Path().glob(f"{folder.stem}.*/{Path(folder.marker).name}")]
+            if source := best(earlier, folder.marker):
+                if wanted.exists():  # an unfinished attempt under the new code
+                    wanted.rename(wanted.with_name(f"unfinished-{digest(wanted.stat())}-{wanted.name}"))
+                kept.append(source.rename(wanted))
+    for run in trained_by_other_code(study):
+        write_text(Path(run.path, _KEPT), revisions.training_code(run.spec))
+        kept.append(Path(run.path))
+    return list(dict.fromkeys(kept))
+
+
+def _by_other_code(folder: TrainedFolder[Any]) -> bool:
+    """An earlier release's runs are sound, since an upgrade gives new names to those that it changes."""
+    record = read_json(Path(folder.marker))
+    kept = Path(folder.path, _KEPT)
+    if "code" not in record:  # release 0.1 did not note it
+        return False
+    if record["versions"]["eoslab"] != VERSION:
+        return (record["commit"] or "").endswith("-edited") and not kept.exists()
+    accepted = [record["code"], kept.read_text()] if kept.exists() else [record["code"]]
+    return revisions.training_code(folder.spec) not in accepted
+
+
+def trained_by_other_code(study: Study) -> list[TrainedFolder[Any]]:
+    return [folder for folder in study.trained() if Path(folder.marker).exists() and _by_other_code(folder)]
+
+
+def notice(study: Study) -> str:
+    if not (folders := trained_by_other_code(study)):
+        return ""
+    return (
+        f"\n{len(folders)} finished runs were trained by other code than eoslab has now.\n"
+        "An upgrade retrains whatever it changes, so this matters only if you have edited eoslab.\n"
+        "With this study's usual arguments, `eoslab keep` accepts them, and this trains them again:\n"
+        f"  eoslab run --forcerun {shlex.join(folder.weights for folder in folders)}"
+    )

@@ -1,0 +1,1 @@
+"""How earlier releases named their folders. `pipeline/adopt.py` gives those their present names."""

@@ -1,0 +1,92 @@
+"""What each job asks of the machine or the cluster. Nothing here decides a result."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+from eoslab.config.schema import Config
+from eoslab.core import devices
+from eoslab.engines.choice import engine_for
+from eoslab.pipeline import costs
+from eoslab.pipeline.folders import DyckRunFolder, Result, Seq2SeqRunFolder
+from eoslab.pipeline.lookup import Lookup, Wildcards
+
+_LONGEST_MINUTES = 24 * 60  # a longer job is retried from its checkpoint
+_COHORT_MINUTES = 4 * 60
+_GPU_SPEEDUP = 30  # a cautious guess, for time limits only
+_GPU_MEMORY_MB = 4000  # what CUDA takes of the host's
+
+
+def on_cluster(workflow: Any) -> bool:
+    return workflow.remote_exec or not (workflow.dryrun or workflow.local_exec)
+
+
+class Resources:
+    """Functions of a rule's wildcards. They read Snakemake's `workflow`."""
+
+    def __init__(self, workflow: Any, config: Config, find: Lookup) -> None:
+        self._workflow = workflow
+        self._config = config
+        self._find = find
+
+    def _cost(self, wildcards: Wildcards) -> costs.Cost:
+        return costs.of(self._find.made(wildcards), "cuda" if self._config.device == "cuda" else "cpu")
+
+    def takes_device(self, wildcards: Wildcards) -> bool:
+        """Whether the job runs a model that could be on a GPU."""
+        made = self._find.made(wildcards)
+        if isinstance(made, Result):
+            return made.rule in ("decode", "score_states")
+        return isinstance(made, DyckRunFolder | Seq2SeqRunFolder)
+
+    def _wants_gpu(self, wildcards: Wildcards) -> bool:
+        folder = self._find.folder(wildcards)
+        if self._config.device == "cpu" or not self.takes_device(wildcards):
+            return False
+        if self._config.device == "cuda":
+            return True
+        assert isinstance(folder, DyckRunFolder | Seq2SeqRunFolder)
+        if folder.spec.model.keeps_to_cpu and engine_for(folder.spec) == "fused":
+            return False
+        return self._cost(wildcards).needs_gpu if on_cluster(self._workflow) else bool(devices.gpus())
+
+    def gpu(self, wildcards: Wildcards) -> int:
+        return 1 if self._wants_gpu(wildcards) else 0
+
+    def threads(self, wildcards: Wildcards) -> int:
+        """One, so that results repeat exactly, except for a model so large that it belongs on a GPU."""
+        if self.gpu(wildcards) or not self._cost(wildcards).needs_gpu:
+            return 1
+        return 8 if on_cluster(self._workflow) else min(8, devices.cores())
+
+    def _runtime(self, wildcards: Wildcards, attempt: int) -> int:
+        cost = self._cost(wildcards)
+        seconds = cost.seconds / (_GPU_SPEEDUP if cost.needs_gpu and self.gpu(wildcards) else 1)
+        return min(_LONGEST_MINUTES, attempt * (10 + math.ceil(3 * seconds / 60)))
+
+    def _mem_mb(self, wildcards: Wildcards, attempt: int) -> int:
+        first = self._cost(wildcards).memory_mb + _GPU_MEMORY_MB * self.gpu(wildcards)
+        return first * (attempt + 1) // 2
+
+    def _partition(self, wildcards: Wildcards) -> str | None:
+        if self.gpu(wildcards):
+            return self._config.gpu_partition
+        defaults = self._workflow.resource_settings.default_resources or {}
+        return defaults["slurm_partition"].raw if "slurm_partition" in defaults else None
+
+    @property
+    def of_job(self) -> dict[str, Callable[..., object]]:
+        partition = {"slurm_partition": self._partition} if self._config.gpu_partition else {}
+        return {"runtime": self._runtime, "mem_mb": self._mem_mb, "gpu": self.gpu, **partition}
+
+    @property
+    def of_cohorts(self) -> dict[str, object]:
+        config = self._config
+        gpu = 0 if config.device == "cpu" else 1
+        partition = {"slurm_partition": config.gpu_partition} if gpu and config.gpu_partition else {}
+        return {"runtime": _COHORT_MINUTES, "mem_mb": 16_000, "gpu": gpu, **partition}
+
+    def group(self, wildcards: Wildcards) -> str | None:
+        """Decoding and scoring go to a cluster as one job, unless just one of them wants a card."""
+        large = costs.of(self._find.folder(wildcards)).needs_gpu
+        return None if large or self._config.device == "cuda" else "evaluate"

@@ -1,0 +1,65 @@
+"""Figures with a panel for each model, and a line for each seed."""
+
+from collections.abc import Callable
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from eoslab.compare.experiments import traits_of
+from eoslab.compare.records import Record
+from eoslab.compare.systems import OWN_STOP
+from eoslab.core.slugs import slug
+from eoslab.report import names
+from eoslab.report.colours import GREY, colour_of
+from eoslab.report.figures.canvas import Canvas
+from eoslab.report.figures.selection import distinct, having
+from eoslab.report.names import system
+from eoslab.score.scores import Curve
+
+Panel = Callable[[Canvas, Axes, list[Record]], None]
+
+
+def panel_figure(
+    records: list[Record], name: str, title: str, caption: str, draw: Panel, **labels: Any
+) -> Canvas:
+    """A panel for each model at its lowest setting or, where nothing is decoded, at each setting."""
+    experiment = records[0]["label"]["experiment"]
+    groups = {}
+    for model in distinct(records, "model"):
+        own = having(records, model=model)
+        for setting in distinct(own, "setting")[: 1 if traits_of(experiment).decodes else None]:
+            heading = f"{names.model(model)}, {names.setting(experiment, setting)}"
+            groups[heading] = having(own, setting=setting)
+    shown = [record for group in groups.values() for record in group]
+    title = f"{names.experiment(experiment)}: {title[0].lower()}{title[1:]}"
+    canvas, panels = Canvas.wrapped(f"{slug(experiment)}-{name}", title, caption, shown, len(groups))
+    for axes, (heading, group) in zip(panels, groups.items(), strict=True):
+        axes.set(title=heading, **labels)
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        draw(canvas, axes, group)
+    canvas.legend()
+    return canvas
+
+
+def seed_line(canvas: Canvas, axes: Axes, record: Record, curve: Curve, stop: str = "") -> None:
+    condition = record["label"]["condition"]
+    seed = record["label"]["seed"]
+    style = {
+        "color": colour_of(condition),
+        "linewidth": 1,
+        "alpha": 0.8,
+        "linestyle": ":" if stop == OWN_STOP else "-",
+        "marker": "." if len(curve["x"]) < 4 else "",
+    }
+    name = system(condition, stop)
+    canvas.line(axes, f"{name}, seed {seed}", curve["x"], curve["y"], label=name, **style)
+
+
+def measured_side(records: list[Record]) -> str:
+    return records[0]["run"]["spec"]["data"].get("length_of", "target")
+
+
+def mark_training_limit(axes: Axes, record: Record) -> None:
+    longest = record["details"].get("training_lengths", [record["label"]["setting"]])[-1]
+    axes.axvline(longest, color=GREY, label="longest in training", zorder=0)

@@ -1,0 +1,38 @@
+"""Add two numbers, a digit a token: `5 7 + 6 8` becomes `1 2 5`."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from eoslab.core import registry
+from eoslab.core.errors import EoslabError
+from eoslab.core.specs.numbers import Few, Size
+
+
+@registry.task("addition")
+def addition(
+    rng: np.random.Generator,
+    size: Size = 40_000,
+    shortest: Few = 1,
+    longest: Few = 10,
+    backwards: bool = False,
+) -> Iterator[tuple[str, str]]:
+    """Both operands have n digits, from `shortest` to `longest`, so the source has 2n + 1 tokens.
+
+    With `backwards`, every number starts with its units, which is the order in which carries arise.
+    """
+    if shortest > longest:
+        raise EoslabError(f"task_options: shortest ({shortest}) is more than longest ({longest}).")
+
+    def operand(digits: int) -> int:
+        return int(
+            "".join(map(str, [rng.integers(1 if digits > 1 else 0, 10), *rng.integers(10, size=digits - 1)]))
+        )
+
+    def written(number: int) -> str:
+        return " ".join(str(number)[:: -1 if backwards else 1])
+
+    for digits in rng.integers(shortest, longest, size, endpoint=True):
+        first = operand(digits)
+        second = operand(digits)
+        yield f"{written(first)} + {written(second)}", written(first + second)

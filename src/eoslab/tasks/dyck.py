@@ -1,0 +1,76 @@
+"""Dyck-(k, m): balanced strings of k kinds of bracket, nested at most m deep.
+
+Symbols 0 to k-1 open, k to 2k-1 close and 2k is EOS. With k = 2, `( [ ] ) ( )` is `0 1 3 2 0 2`.
+"""
+
+from pathlib import Path
+
+import numpy as np
+
+from eoslab.core.errors import EoslabError
+from eoslab.core.files import write_arrays
+from eoslab.core.specs.dyck import PAD, DyckData
+
+_CHUNK = 16_384
+
+
+def sample(
+    rng: np.random.Generator, count: int, types: int, depth: int, lengths: tuple[int, int]
+) -> np.ndarray:
+    """`count` strings of `lengths[0]` to `lengths[1]` brackets, padded to one more than the most.
+
+    Each string is a random walk (appendix A.1): it opens or closes with equal chance, must close when the
+    stack is full, and at an empty stack opens or, once long enough, ends with equal chance.
+    """
+    strings = np.empty((count, lengths[1] + 1), np.uint8)
+    filled = 0
+    for _ in range(1000 + count):
+        ended = _walk(rng, min(_CHUNK, (count - filled) * 3 // 2 + 32), types, depth, lengths)
+        ended = ended[: count - filled]
+        strings[filled : filled + len(ended)] = ended
+        filled += len(ended)
+        if filled == count:
+            return strings
+    raise EoslabError(f"Too few Dyck strings of depth {depth} have a length in {lengths}: widen the range.")
+
+
+def _walk(
+    rng: np.random.Generator, count: int, types: int, depth: int, lengths: tuple[int, int]
+) -> np.ndarray:
+    """Grow `count` strings side by side, and return those that end in time."""
+    shortest, longest = lengths
+    strings = np.empty((longest + 1, count), np.uint8)
+    stacks = np.zeros(count * (depth + 2), np.uint8)
+    floors = np.arange(count) * (depth + 2)
+    height = np.zeros(count, np.int16)
+    ended = np.zeros(count, bool)
+    for position in range(longest + 1):
+        draw = rng.integers(2 * types, size=count, dtype=np.uint8)
+        heads = draw >= types
+        kind = draw % types
+        empty = height == 0
+        if position >= shortest:
+            ended |= empty & ~heads
+        opens = empty | (heads & (height < depth))
+        tops = floors + height
+        stacks[tops + 1] = kind  # above the top, so it counts only where the string opens
+        strings[position] = np.where(ended, PAD, np.where(opens, kind, stacks[tops] + types))
+        height += np.where(opens, np.int16(1), np.int16(-1))
+    return strings.T[ended]
+
+
+def generate(output: Path, spec: DyckData) -> None:
+    """Write the sets that have a size. Each has a random stream of its own, so none depends on another."""
+    parts = {
+        "train": (spec.train_size, spec.train_lengths),
+        "valid": (spec.valid_size, spec.train_lengths),
+        "id": (spec.test_size, spec.train_lengths),
+        "ood": (spec.test_size, spec.test_lengths),
+    }
+    streams = np.random.default_rng([spec.seed, spec.depth]).spawn(len(parts))
+    strings = {
+        name: sample(rng, count, spec.bracket_types, spec.depth, lengths)
+        for rng, (name, (count, lengths)) in zip(streams, parts.items(), strict=True)
+        if count
+    }
+    write_arrays(output, strings)

@@ -1,0 +1,206 @@
+"""Users' position schemes, mixers and networks: what they are given, and which are refused."""
+
+import numpy as np
+import pytest
+from support import doubling_pairs, learner_of, make_split, seq2seq_run
+from torch import nn
+
+import eoslab
+from eoslab.config.model_options import seq2seq_model
+from eoslab.core import registry
+from eoslab.core.files import read_arrays, read_json
+from eoslab.models.decoder.checks import check_parts
+from eoslab.models.decoder.settings import DecoderOnly
+from eoslab.models.opennmt.settings import Transformer
+from eoslab.models.rnn.settings import Rnn
+from eoslab.train import seq2seq
+
+
+@pytest.fixture(autouse=True)
+def own_registry(monkeypatch):
+    for kind in (registry.schemes, registry.mixers, registry.models):
+        monkeypatch.setattr(kind, "_parts", dict(kind.parts))
+    monkeypatch.setattr("eoslab.core.fingerprint.of_plugin", lambda origin: "unchanged")
+    monkeypatch.setattr("eoslab.core.plugins._files", set())
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    return make_split(tmp_path_factory.mktemp("data"), doubling_pairs(60), 8)
+
+
+def train(folder, data, preset="tiny_decoder", **options):
+    seq2seq.train(
+        folder / "weights.safetensors", seq2seq_run(preset, data=data[0], steps=3, **options), data[1]
+    )
+    return read_arrays(folder / "weights.safetensors")[0]
+
+
+class Sum(nn.Module):
+    def __init__(self, hidden):
+        super().__init__()
+        self.out = nn.Linear(hidden, hidden)
+        nn.init.zeros_(self.out.weight)
+
+    def forward(self, x, cache, context):
+        sums = (x * context.real[..., None]).cumsum(1) + cache.get("sum", 0)
+        cache["sum"] = sums[:, -1:]
+        return self.out(sums)
+
+
+class Peeking(Sum):
+    def forward(self, x, cache, context):
+        return super().forward(x.roll(-1, 1), cache, context)
+
+
+class Forgetful(Sum):
+    def forward(self, x, cache, context):
+        return super().forward(x, {}, context)
+
+
+class Hoarding(Sum):
+    def forward(self, x, cache, context):
+        if x.shape[1] > 1:
+            self.own = {}
+        return super().forward(x, self.own, context)
+
+
+class Unmasked(Sum):
+    def forward(self, x, cache, context):
+        sums = x.cumsum(1) + cache.get("sum", 0)
+        cache["sum"] = sums[:, -1:]
+        return self.out(sums)
+
+
+class Narrow(Sum):
+    def forward(self, x, cache, context):
+        return super().forward(x, cache, context)[..., :1]
+
+
+class Numbered(nn.Module):
+    def __init__(self, hidden, places: int = 40):
+        super().__init__()
+        self.embed = nn.Embedding(places, hidden)
+
+
+class FromTheEnd(Numbered):
+    def number(self, words):
+        return range(len(words))[::-1]
+
+
+class Halves(Numbered):
+    def number(self, words):
+        return [place / 2 for place in range(len(words))]
+
+
+class Misspelled(nn.Module):
+    def embedding(self, positions):
+        return positions
+
+
+class Headless(nn.Module):
+    def bias(self, queries, keys):
+        return (keys - queries).float()
+
+
+class Clashing(nn.Module):
+    def __init__(self, rate=0.5):
+        super().__init__()
+
+
+@pytest.mark.parametrize(
+    ("kind", "part", "message"),
+    [
+        ("mixer", Peeking, "looks ahead"),
+        ("mixer", Forgetful, "gives other states a token at a time"),
+        ("mixer", Hoarding, "gives other states a token at a time"),
+        ("mixer", Unmasked, "gives an example other states when it is padded"),
+        ("mixer", Narrow, "should return a tensor of the shape of `x`"),
+        ("mixer", dict, "should be a subclass of torch.nn.Module"),
+        ("positions", FromTheEnd, "looks ahead"),
+        ("positions", Halves, "should `number` each word with a whole number"),
+        ("positions", Misspelled, "would act as `none`"),
+        ("positions", Headless, "should return a tensor of the shape .* from `bias`"),
+        ("positions", Clashing, "has a setting `rate`, and so has the model"),
+    ],
+)
+def test_a_faulty_part_is_refused_before_training(tmp_path, data, kind, part, message):
+    getattr(eoslab, kind)("mine")(part)
+    with pytest.raises(eoslab.EoslabError, match=rf", line \d+: mine {message}"):
+        train(tmp_path, data, **{kind: "mine"})
+
+
+def test_a_scheme_that_the_mixer_would_ignore_is_refused(tmp_path, data):
+    eoslab.mixer("sum")(Sum)
+    train(tmp_path, data, mixer="sum", positions="learned")
+    with pytest.raises(eoslab.EoslabError, match=r"sum never uses `context\.bias`, so alibi would be lost"):
+        train(tmp_path, data, mixer="sum", positions="alibi")
+
+
+@pytest.mark.parametrize("scheme", list(registry.schemes))
+def test_the_shipped_parts_pass_the_same_checks(data, scheme):
+    run = seq2seq_run("tiny_decoder", data=data[0], positions=scheme)
+    examples = seq2seq.TrainingData(run, data[1])
+    assert check_parts(run.model, examples.vocabularies, examples.training.extremes()) is None
+
+
+def test_a_scheme_sees_the_words_and_has_its_own_settings(tmp_path, data):
+    seen = []
+
+    @eoslab.positions("mine")
+    class Watching(Numbered):
+        def number(self, words):
+            seen.append(" ".join(words))
+            return range(len(words))
+
+    assert train(tmp_path, data, positions="mine", places=30)["mine.embed.weight"].shape == (30, 16)
+    assert read_json(tmp_path / "run.json")["engine"] == "torch"
+    (output,) = eoslab.load(tmp_path).translate(["c a"], length=2)
+    assert seen[-1] == f"c a <s> {output.split()[0]}"
+
+
+def test_a_parts_settings_go_when_it_is_swapped_and_are_refused_without_it():
+    eoslab.positions("mine")(Numbered)
+    options = {"a": {"preset": "tiny_decoder", "positions": "mine", "places": 9}}
+    options |= {"b": {"preset": "a", "positions": "none"}, "c": {"preset": "b", "places": 9}}
+    assert seq2seq_model("a", options, None, "test", {"places": "7"}).places == 7
+    swept = seq2seq_model("a", options, None, "test", {"positions": "none"})
+    assert swept == seq2seq_model("b", options, None, "test")
+    with pytest.raises(eoslab.EoslabError, match="places = 9 is not a setting"):
+        seq2seq_model("c", options, None, "test")
+
+
+def test_an_unknown_scheme_is_refused():
+    with pytest.raises(eoslab.EoslabError, match="no such position scheme: did you mean rotary"):
+        seq2seq_run("tiny_decoder", positions="rotery")
+
+    @eoslab.model("mine")
+    class Wider(Transformer):
+        positions: str = "sinusoidal"
+
+    with pytest.raises(eoslab.EoslabError, match="OpenNMT has no position scheme 'learned'"):
+        learner_of(seq2seq_run("tiny_transformer", kind="mine", positions="learned"), (9, 9))
+
+
+class Bigram(nn.Module):
+    def __init__(self, words):
+        super().__init__()
+        self.table = nn.Embedding(words, words)
+
+    def forward(self, sources, prefix):
+        return self.table(prefix), self.table(prefix)
+
+
+@pytest.mark.parametrize(
+    ("family", "preset"),
+    [(DecoderOnly, "tiny_decoder"), (Transformer, "tiny_transformer"), (Rnn, "tiny_lstm")],
+)
+def test_the_network_that_a_subclass_asks_for_is_trained_and_decoded(tmp_path, data, family, preset):
+    @eoslab.model("mine")
+    class Mine(family):
+        def network(self, source_words, target_words):
+            return Bigram(target_words)
+
+    weights = train(tmp_path, data, preset, kind="mine")
+    assert list(weights) == ["table.weight"]
+    np.testing.assert_equal(eoslab.load(tmp_path).states("a", length=1)[0], weights["table.weight"][2])

@@ -1,0 +1,77 @@
+"""What release 0.2 (1629227) stored: `finished` has every kind of model and a plug-in, `killed` stopped at
+checkpoints, and so did `card`, under `device: cuda` on the stand-in card.
+"""
+
+import json
+import shutil
+import sys
+
+import pytest
+from support import eoslab, execute, planned
+from upgrade.stored import check_adopted_whole, check_resumed, unpack
+
+from eoslab.core.files import read_json
+from eoslab.core.specs.base import digest
+
+OPEN = """
+import eoslab, pathlib
+for run in sorted(pathlib.Path("results/runs").glob("*/*-seed1-*")):
+    print(eoslab.load(run).states("([])" if "dyck" in run.parts else "a b").ndim)
+"""
+
+
+@pytest.fixture
+def stored(tmp_path):
+    return unpack("release_0_2", tmp_path)
+
+
+@pytest.mark.study
+def test_a_finished_study_is_adopted_whole(stored):
+    check_adopted_whole(stored / "finished", runs=12)
+
+
+def test_stored_runs_open_where_they_lie(stored):
+    assert execute(stored / "finished", sys.executable, "-c", OPEN).stdout.split() == ["2"] * 12
+    records = stored / "finished/results/smoke/records.jsonl"
+    assert "Added 12 of 12" in eoslab(stored, "publish", "--records", records).stdout
+
+
+@pytest.mark.study
+def test_killed_runs_resume_from_their_checkpoints(stored):
+    records = check_resumed(stored / "killed", {600, 2000, 3000})
+    assert {record["engine"] for record in records} == {"fused"}
+
+
+@pytest.mark.study
+def test_runs_begun_on_a_card_go_on_without_one_on_the_same_engine(stored):
+    eoslab(stored / "card", "plan")
+    records = check_resumed(stored / "card", {100, 150}, "--config", "device=cpu")
+    assert {record["engine"] for record in records} == {"torch"}
+
+
+def test_a_checkpoint_of_torch_is_not_taken_for_a_run_that_would_have_been_fused(stored):
+    before = set(stored.glob("card/results/runs/*/*"))
+    eoslab(stored / "card", "plan", "--config", "device=cpu")
+    assert set(stored.glob("card/results/runs/*/*")) == before
+
+
+def test_tests_that_change_along_with_the_release_retrain_nothing(stored):
+    told = eoslab(
+        stored / "finished", "plan", "--config", "scan={test_size: 7}", "dyck={test_size: 7}"
+    ).stdout
+    total = next(line for line in told.splitlines() if line.startswith("total"))
+    assert total.split()[1:4] == ["0", "12", "0"]
+
+
+def test_where_two_stored_runs_get_one_name_neither_is_deleted(stored):
+    """Release 0.2 trained a run again for another `test_size`, under the name given here."""
+    folder = stored / "finished"
+    (run,) = folder.glob("results/runs/scan/lstm-22-eos-*")
+    spec = read_json(run / "spec.json")
+    spec["data"]["test_size"] = 7
+    other = shutil.copytree(run, run.with_name(f"lstm-22-eos-seed1-{digest([spec, {}])}"))
+    (other / "spec.json").write_text(json.dumps(spec))
+    assert "train_seq2seq" not in planned(folder, "scan")
+    (renamed,) = set(folder.glob("results/runs/scan/lstm-22-eos-*")) - {other}
+    assert (renamed / ".first-name").read_text() == run.name
+    assert (other / "weights.safetensors").exists()
