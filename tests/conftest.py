@@ -26,3 +26,14 @@ def pytest_collection_modifyitems(items):
         if "smoke" in item.fixturenames:
             item.add_marker(pytest.mark.xdist_group("smoke"))
             item.add_marker(pytest.mark.study)
+
+
+@pytest.fixture
+def own_registry(monkeypatch):
+    """Parts that a test registers go when it ends."""
+    from eoslab.core import registry
+
+    for kind in registry.KINDS.values():
+        monkeypatch.setattr(kind, "_parts", dict(kind.parts))
+    monkeypatch.setattr("eoslab.core.plugin_code.of_plugin", lambda origin: "unchanged")
+    monkeypatch.setattr("eoslab.core.plugins._files", set())

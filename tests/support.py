@@ -110,5 +110,5 @@ def make_split(folder, pairs, cutoff, test=(), corpus=None, valid=(), **options)
     corpus = Corpus(source="file", **checksums, **corpus or {})
     spec = Split(corpus=corpus, cutoff=cutoff, **options)
     prepare(folder / "corpus/corpus.json", corpus, *files)
-    split(folder / "split/split.json", spec, folder / "corpus/corpus.json")
+    split(folder / "split/split.json", spec, folder / "corpus/corpus.json", vocabularies=[50_000])
     return spec, folder / "split/split.json"

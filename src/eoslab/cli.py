@@ -35,7 +35,7 @@ Format: Any = StrEnum("Format", get_args(data.Format))  # type: ignore[misc]
 Side: Any = StrEnum("Side", get_args(data.Side))  # type: ignore[misc]
 BleuTokenizer: Any = StrEnum("BleuTokenizer", get_args(evaluation.BleuTokenizer))  # type: ignore[misc]
 FormatOption = Annotated[Format | None, Option(help="Detected from the name and contents if not given.")]
-Columns = Annotated[str | None, Option(help="Source and target, by name or from 1: de,en or 2,3.")]
+Columns = Annotated[str | None, Option(help="Source and target, by name or number: de,en or 2,3 or a+b,c.")]
 Header = Annotated[bool | None, Option(help="Whether the first full row is a header.")]
 Delimiter = Annotated[str | None, Option(help="The character between cells.")]
 Encoding = Annotated[str | None, Option(help="Such as cp1251. Detected if not given.")]
@@ -56,7 +56,7 @@ def run(context: typer.Context) -> None:
     otherwise, and `--profile slurm` names the packaged SLURM profile.
     """
     from eoslab.config.arguments import settings_from
-    from eoslab.pipeline.live import watch
+    from eoslab.pipeline.watch import watch
 
     words = list(context.args)
     if (
@@ -140,7 +140,7 @@ def _layout(format: Any, columns: str | None, **options: object) -> data.Layout:
 
 @app.command()
 def check_corpus(
-    file: Annotated[Path, Argument(help="TSV, CSV, JSON, TMX and more, compressed or not.")],
+    file: Annotated[Path, Argument(help="TSV, CSV, JSON, Parquet and more, compressed or not.")],
     target_file: Annotated[Path | None, Argument(help="The targets, if FILE has one source a line.")] = None,
     print_pairs: Annotated[bool, Option("--print", help="Print the pairs as TSV instead.")] = False,
     format: FormatOption = None,
@@ -167,6 +167,9 @@ def score(
     metric: Annotated[
         str, Option(help="exact_match, token_accuracy, edit_distance, bleu, chrf, or a plug-in's.")
     ],
+    hyp_column: Annotated[
+        str | None, Option(help="The column or key of --hyp that holds the outputs, by name or from 1.")
+    ] = None,
     oracle: Annotated[bool, Option("--oracle", help="Cut each output by its reference's length.")] = False,
     window: Annotated[int, Option(min=0, help="How far from the gold length the BLEU oracle looks.")] = 7,
     tokenize: Annotated[
@@ -192,6 +195,7 @@ def score(
         layout,
         tokenize and tokenize.value,
         length_of.value if by_length else None,
+        hyp_column,
     )
     print(json.dumps(score_files(hyp, ref, metric, *chosen), indent=2))
 

@@ -9,6 +9,7 @@ import inspect
 import json
 import os
 import shlex
+import signal
 import sys
 import traceback
 from collections.abc import Callable, Sequence
@@ -98,6 +99,8 @@ def main(words: list[str]) -> int:
                 os.dup2(file.fileno(), 2)
             print(shlex.join([sys.executable, "-m", "eoslab.job", *words]), flush=True)
         _run(common, rest)
+    except KeyboardInterrupt:
+        return 128 + signal.SIGINT
     except Exception as error:
         message = plugins.blame(error) or (str(error) if isinstance(error, EoslabError | OSError) else None)
         if not isinstance(error, EoslabError):

@@ -69,7 +69,7 @@ def test_the_synthetic_grammar_reorders_and_spans_its_stated_lengths():
     ],
 )
 def test_one_final_punctuation_token_is_dropped(text, tokens, reference):
-    assert drop_final_punctuation(MOSES, tokenize(MOSES, text), text) == (tokens, reference)
+    assert drop_final_punctuation(MOSES, text) == (tokens, reference)
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ def test_a_split_warns_if_its_references_do_not_survive(tmp_path, mark, warned):
 @pytest.mark.parametrize("checksums", [True, False])
 def test_a_stored_split_that_has_lost_rows_is_refused(tmp_path, checksums):
     summary = make_split(tmp_path, doubling_pairs(), 8)[1]
-    if not checksums:  # as format 1 kept it
+    if not checksums:  # as release 0.1 kept it
         write_json(summary, {key: value for key, value in read_json(summary).items() if key != "checksums"})
     assert all(list(stream(summary, part)) for part in ("train", "valid", "id", "ood"))
     part = summary.with_name("train.jsonl")

@@ -15,13 +15,7 @@ from eoslab.models.opennmt.settings import Transformer
 from eoslab.models.rnn.settings import Rnn
 from eoslab.train import seq2seq
 
-
-@pytest.fixture(autouse=True)
-def own_registry(monkeypatch):
-    for kind in (registry.schemes, registry.mixers, registry.models):
-        monkeypatch.setattr(kind, "_parts", dict(kind.parts))
-    monkeypatch.setattr("eoslab.core.fingerprint.of_plugin", lambda origin: "unchanged")
-    monkeypatch.setattr("eoslab.core.plugins._files", set())
+pytestmark = pytest.mark.usefixtures("own_registry")
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ import torch
 from support import learner_of, ragged, seq2seq_run, vocabularies
 from transformers.models.t5.modeling_t5 import T5Attention
 
-from eoslab.core.vocabulary import BOS, pad
+from eoslab.core.vocabulary import BOS, EOS, Vocabulary, encode_source, pad
 from eoslab.decode.greedy import greedy
 from eoslab.decode.search import search
 from eoslab.decode.states import OWN, trace
@@ -149,3 +149,13 @@ def test_cached_decoding_of_any_batch_equals_uncached_decoding_of_each_source_al
 def test_a_network_trains_with_its_dropout_from_the_first_step():
     run = seq2seq_run("tiny_decoder", engine="torch")
     assert all(part.training for part in learner_of(run, (12, 12), 7, "cpu").modules.modules())
+
+
+def test_t5s_bias_starts_as_small_as_t5s():
+    _, model = built("tiny_decoder", positions="relative", hidden=256, heads=16)
+    assert float(model.relative.weight.std()) == pytest.approx(256**-0.5, rel=0.15)
+
+
+def test_only_the_full_recipe_of_csordas_et_al_wraps_its_sources():
+    models = (seq2seq_run(preset).model for preset in ("relative_universal", "small_universal"))
+    assert [encode_source(Vocabulary(["a"]), ["a"], model) for model in models] == [[BOS, 4, EOS], [4]]

@@ -1,8 +1,13 @@
+import sys
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from itertools import product
+from threading import Thread
+
 import numpy as np
 import pytest
 import tiny_hub
 import torch
-from support import doubling_pairs, make_split, ragged
+from support import doubling_pairs, execute, make_split, ragged
 
 import eoslab
 from eoslab.config.load import load
@@ -14,13 +19,16 @@ from eoslab.data.examples import stream
 from eoslab.decode.outputs import decode
 from eoslab.decode.search import search
 from eoslab.decode.states import trace
+from eoslab.decode.stops import limits
+from eoslab.decode.trained import Trained
+from eoslab.models.pretrained import hub
 from eoslab.models.pretrained import settings as pretrained
 from eoslab.models.pretrained.network import Network
 from eoslab.score.analyses import analyse
 from eoslab.train import seq2seq
 
 
-@pytest.fixture(scope="module", params=["causal", "seq2seq"])
+@pytest.fixture(scope="module", params=["causal", "seq2seq", "mamba"])
 def folder(request, tmp_path_factory):
     return tiny_hub.save(tmp_path_factory.mktemp("hub"), request.param)
 
@@ -33,7 +41,7 @@ def run_with(name, conditions="eos", **options):
 
 @torch.no_grad()
 def test_cached_steps_of_a_padded_batch_equal_one_pass_over_each_example(folder):
-    model, rng = Network(run_with(folder).model).eval(), np.random.default_rng(0)
+    model, rng = Network(run_with(folder).model, []).eval(), np.random.default_rng(0)
     sources, targets = (ragged(rng, 4, 7, tiny_hub.WORDS) for _ in range(2))
     for source, target, stepped in zip(sources, targets, trace(model, sources, targets), strict=True):
         whole = model(torch.tensor([source]), torch.tensor([[BOS, *target]]))[1][0]
@@ -68,3 +76,88 @@ def test_what_cannot_work_is_refused_when_the_config_is_read(monkeypatch):
     monkeypatch.setattr(pretrained, "find_spec", lambda name: None)
     with pytest.raises(eoslab.EoslabError, match="pip install 'transformers"):
         run_with("some/model")
+
+
+def fine_tuned(folder, model, pairs, cutoff=8, **options):
+    run = run_with(model, steps=2, **options)
+    tokenizers = run.data.corpus.model_dump(include={"source_tokenizer", "target_tokenizer"})
+    data, split = make_split(folder, pairs, cutoff, corpus=tokenizers)
+    seq2seq.train(weights := folder / "run/weights.safetensors", run.model_copy(update={"data": data}), split)
+    return weights, split
+
+
+def test_a_target_word_that_the_model_lacks_is_counted_and_costs_nothing(tmp_path, capsys):
+    pairs = [(source, f"{{ {target}") for source, target in doubling_pairs(60)]
+    weights, _ = fine_tuned(tmp_path, tiny_hub.save(tmp_path / "hub", "seq2seq"), pairs)
+    assert "training pairs (100%) have a word that the model cannot write" in capsys.readouterr().err
+    assert read_json(weights.with_name("run.json"))["curve"][-1]["valid_loss"] < 10
+
+
+def test_the_tokenisers_start_token_goes_before_the_source(tmp_path):
+    folder = tiny_hub.save(tmp_path / "hub", "causal", start_token=True)
+    weights, _ = fine_tuned(tmp_path, folder, doubling_pairs(60))
+    network = Trained(weights).model.requires_grad_(False)
+    ids = [*hub.tokenizer(run_with(folder).model.origin).encode("a b"), int(network.ids[BOS])]
+    assert ids[0] == 0
+    expected = network.model(torch.tensor([ids]), output_hidden_states=True).hidden_states[-1][0, -1]
+    np.testing.assert_allclose(eoslab.load(weights.parent).states("a b", length=1)[0], expected, atol=1e-5)
+
+
+def test_marians_targets_are_cut_in_its_target_mode(tmp_path):
+    (folder := tmp_path / "hub").mkdir()
+    pairs = [
+        (" ".join(words), " ".join(words)) for n in (1, 2, 3) for words in product(("cat", "dog"), repeat=n)
+    ]
+    _, split = fine_tuned(tmp_path, tiny_hub.save_marian(folder), pairs, 2)
+    assert next(stream(split, "ood"))[:2] == ("▁ c a t ▁ c a t ▁ c a t", "▁cat ▁cat ▁cat")
+
+
+def test_a_model_that_sees_the_answer_is_refused(tmp_path):
+    with pytest.raises(eoslab.EoslabError, match="looks ahead"):
+        fine_tuned(tmp_path, tiny_hub.save(tmp_path / "hub", "roberta"), doubling_pairs(60))
+
+
+@pytest.mark.parametrize("beam", [1, 2])
+def test_padding_is_free_and_an_output_is_cut_at_the_last_position(tmp_path, beam):
+    """A batch with both kinds of pair is wider than the model's positions, and no example is."""
+    pairs = [("a " * n, "b") for n in range(12, 20)] + [("b " * n, "a " * 18) for n in range(1, 4)]
+    long = [("c c", "a " * 19), ("c", "a " * 30)]
+    weights, split = fine_tuned(
+        tmp_path, tiny_hub.save(tmp_path / "hub", "gpt2"), pairs + long, 18, rate=1e-9
+    )
+    decode(tmp_path / "out.json", Decoding(stops=["eos", "oracle"], beam=beam), weights, split)
+    outputs = read_json(tmp_path / "out.json")
+    assert [len(text.split()) for text in outputs["oracle"]["ood"]] == [19, tiny_hub.POSITIONS - 1]
+    ran_on = sum(
+        len(text.split()) == tiny_hub.POSITIONS - n
+        for text, n in zip(outputs["eos"]["ood"], (2, 1), strict=True)
+    )
+    assert read_json(tmp_path / "out.limits.json")["hits"]["eos"]["ood"] == ran_on
+    trained = Trained(weights)
+    assert limits(trained, [["▁c"]], Decoding(stops=())) == [tiny_hub.POSITIONS - 1]
+
+
+def test_a_cached_model_is_loaded_without_asking_the_hub(tmp_path):
+    commit, asked = "a" * 40, []
+    tiny_hub.save(tmp_path / f"models--some--model/snapshots/{commit}", "seq2seq")
+    (tmp_path / "models--some--model/refs").mkdir()
+    (tmp_path / "models--some--model/refs/main").write_text(commit)
+
+    class Hub(BaseHTTPRequestHandler):
+        def do_GET(self):
+            asked.append(self.path)
+            self.send_error(404)
+
+        do_HEAD = do_GET
+
+    code = (
+        "from eoslab.models.pretrained.settings import Pretrained;"
+        "model = Pretrained(name='some/model'); model.provide(); print(model.versions())"
+    )
+    with HTTPServer(("127.0.0.1", 0), Hub) as server:
+        Thread(target=server.serve_forever, daemon=True).start()
+        env = {"HF_HUB_CACHE": str(tmp_path), "HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}"}
+        printed = execute(tmp_path, sys.executable, "-c", code, env=env).stdout
+        server.shutdown()
+    assert commit in printed
+    assert not [path for path in asked if "some/model" in path]

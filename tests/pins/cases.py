@@ -7,13 +7,15 @@ from pathlib import Path
 
 import numpy as np
 import tiny_hub
+import yaml
 from support import doubling_pairs, dyck_run, make_split, seq2seq_run
 
-from eoslab.core import registry
+from eoslab.core import registry, revisions
 from eoslab.core.files import read_arrays, read_json
 from eoslab.core.specs.data import Corpus
 from eoslab.core.specs.runs import Fertility, FertilityRun
 from eoslab.data.examples import stream
+from eoslab.pipeline.study import Study
 from eoslab.tasks import dyck as dyck_strings
 from eoslab.train import dyck, fertility, seq2seq
 
@@ -53,6 +55,16 @@ def corpus(tokenizer, folder):
 def split(options, folder):
     spec, summary = make_split(folder, PAIRS[20:], 8, **options)
     return spec, read_json(summary)["checksums"]
+
+
+def repeats(folder):
+    spec, summary = make_split(folder, PAIRS + PAIRS[:40] * 4, 8)
+    return spec, read_json(summary)["checksums"]
+
+
+def names(config, folder):
+    folders = Study.of(yaml.safe_load(config)).folders.values()
+    return [one.spec for one in folders], [Path(one.path).name for one in folders]
 
 
 def strings(folder):
@@ -111,7 +123,15 @@ def _shipped(parts):
     return [name for name in parts if not parts[name].origin]
 
 
+STUDIES = {
+    "quick": "{seeds: 1}",
+    "paper": "{scale: paper, seeds: 1, dyck: {conditions: adversarial, depths: 8}, scan: {cutoffs: 22}}",
+    "models": "{experiments: scan, scan: {cutoffs: 25, conditions: eos, stops: eos, models: [decoder_rotary, "
+    "decoder_relative, small_universal, primer, gru], model_options: {gru: {preset: lstm, cell: gru}}}}",
+    "task": "{experiments: mine, datasets: {mine: {task: addition, cutoffs: 0.8, test_size: 100}}}",
+}
 CASES = {
+    **{f"names/{name}": partial(names, config) for name, config in STUDIES.items()},
     **{f"task/{name}": partial(task, name) for name in _shipped(registry.tasks)},
     "corpus/characters": partial(corpus, {"kind": "characters"}),
     "corpus/moses": partial(corpus, {"kind": "moses", "language": "en"}),
@@ -119,6 +139,8 @@ CASES = {
     "split/test": partial(split, {"test": PAIRS[:20]}),
     "split/official": partial(split, {"valid": PAIRS[:10], "test": PAIRS[10:20]}),
     "dyck_strings": strings,
+    "corpus/whitespace": partial(corpus, {"kind": "whitespace"}),
+    "split/repeats": repeats,
     **{f"dyck/{engine}": partial(dyck_model, engine) for engine in ("fused", "torch")},
     **{name: partial(model, *case) for name, case in MODELS.items()},
     **{f"pretrained/{kind}": partial(pretrained, kind) for kind in ("causal", "seq2seq")},
@@ -128,13 +150,16 @@ CASES = {
     },
     **{
         f"length_model/{design}": partial(length_model, design)
-        for design in ("linear", "stack", "recurrent", "window", "product")
+        for design in ("linear", "stack", "recurrent", "window", "product", "any")
     },
 }
 
 
 def measure(name, root):
-    """The spec of a case, and its result."""
+    """The stages and parts that a case uses, and its result."""
     folder = Path(root, name.replace("/", "-"))
     folder.mkdir()
-    return CASES[name](folder)
+    specs, result = CASES[name](folder)
+    return [
+        use for spec in (specs if isinstance(specs, list) else [specs]) for use in revisions.uses(spec)
+    ], result

@@ -13,8 +13,8 @@ from eoslab.core import revisions
 FILE = Path(__file__).with_name("results.json")
 
 
-def pin_of(spec, result):
-    return {"revisions": revisions.raised(revisions.uses(spec)), "result": result}
+def pin_of(used, result):
+    return {"revisions": revisions.raised(used), "result": result}
 
 
 def same(result, pinned):

@@ -1,23 +1,9 @@
-"""Folder names are pinned, since a changed one would retrain every user's run."""
-
-import json
-from pathlib import Path
+"""What renames a run. The names themselves are pinned with the results."""
 
 import pytest
 import yaml
 
 from eoslab.pipeline.study import Study
-
-PINNED = json.loads(Path(__file__).with_name("names.json").read_text())
-
-
-def names(config):
-    return [Path(path).name for path in Study.of(yaml.safe_load(config)).folders]
-
-
-@pytest.mark.parametrize("config", PINNED)
-def test_folders_keep_their_names(config):
-    assert names(config) == PINNED[config]
 
 
 @pytest.mark.parametrize(

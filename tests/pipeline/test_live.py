@@ -5,9 +5,11 @@ import json
 import os
 import pty
 import re
+import signal
 import struct
 import subprocess
 import termios
+import time
 from contextlib import suppress
 
 import pytest
@@ -82,3 +84,49 @@ def test_a_sweep_on_an_official_split_is_watched_in_a_terminal_and_ends_with_a_s
         50,
         6,
     )
+
+
+STUCK = """
+import pathlib, signal, time
+import eoslab
+
+@eoslab.task("slow")
+def slow(rng, stuck: bool):
+    if stuck:
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    pathlib.Path("started").touch()
+    time.sleep(600)
+"""
+
+
+@pytest.mark.study
+@pytest.mark.parametrize("stuck", [False, True])
+def test_ctrl_c_ends_with_one_line_and_a_second_ends_a_stuck_job(tmp_path, stuck):
+    (tmp_path / "lab.py").write_text(STUCK)
+    own = {"task": "slow", "cutoffs": 3, "task_options": {"stuck": stuck}}
+    config = {"plugins": "lab.py", "experiments": "mine", "datasets": {"mine": own}}
+    (tmp_path / "config.yaml").write_text(json.dumps(config))
+    process = subprocess.Popen(
+        [BIN / "eoslab", "run"],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell ignores it
+    )
+    while not (tmp_path / "started").exists():
+        assert process.poll() is None
+        time.sleep(0.1)
+    os.killpg(process.pid, signal.SIGINT)
+    if stuck:
+        time.sleep(2)
+        assert process.poll() is None
+        os.killpg(process.pid, signal.SIGINT)
+    told = process.communicate(timeout=60)[1]
+    assert (process.returncode, told.splitlines()[-1]) == (
+        130,
+        "Stopped. Run the same command again to resume.",
+    )
+    assert not re.search("Traceback|Error|Exception", told)
+    assert not list(tmp_path.glob(".snakemake/locks/*"))

@@ -127,3 +127,57 @@ def test_faults_in_jobs_are_named_and_harmless_edits_can_be_kept(lab):
 def test_a_job_refuses_another_plugin_than_it_was_planned_with(lab):
     words = ["prepare_corpus", "--plugins", "my_lab.py", "--plugin-hashes", '{"task/doubling": "earlier"}']
     assert "has changed since" in execute(lab, sys.executable, "-m", "eoslab.job", *words, check=False).stderr
+
+
+TASK = """
+import sys
+import eoslab
+{top}
+
+@eoslab.task("doubling")
+def doubling(rng):
+    {inner}
+    yield "a", "a " * TIMES
+"""
+
+
+@pytest.mark.parametrize(
+    ("plugins", "file", "helper", "top", "inner"),
+    [
+        ("lab/task.py", "lab/task.py", "far.py", "from far import TIMES", ""),
+        ("[one/far.py, two/task.py]", "two/task.py", "one/far.py", "from far import TIMES", ""),
+        ("task.py", "task.py", "lib/far.py", "sys.path.append('lib')\nfrom far import TIMES", ""),
+        ("task.py", "task.py", "lib/far.py", "", "sys.path.append('lib'); from far import TIMES"),
+        ("task.py", "task.py", "far.py", "", "TIMES = __import__('f' + 'ar').TIMES"),
+        ("task.py", "task.py", "pack/__init__.py", "from pack.inner import TIMES", ""),
+        ("pack.task", "pack/task.py", "pack/__init__.py", "from .inner import TIMES", ""),
+    ],
+)
+def test_an_edit_is_seen_wherever_python_finds_the_module(tmp_path, plugins, file, helper, top, inner):
+    files = {file: TASK.format(top=top, inner=inner), helper: "TIMES = 2\n", "pack/inner.py": "TIMES = 2\n"}
+    files["config.yaml"] = (
+        f"plugins: {plugins}\nexperiments: mine\ndatasets: "
+        f"{{mine: {{task: doubling, cutoffs: 8, conditions: eos}}}}"
+    )
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    before = json.loads(execute(tmp_path, sys.executable, "-PBc", NAMES).stdout)
+    edit(tmp_path / helper, "2", "3")
+    assert json.loads(execute(tmp_path, sys.executable, "-PBc", NAMES).stdout)["run"] != before["run"]
+
+
+@pytest.mark.study
+def test_keep_takes_the_version_that_the_study_last_used(lab):
+    def run_name():
+        return json.loads(execute(lab, sys.executable, "-Bc", NAMES).stdout)["run"]
+
+    words = "-c2", "--until", "train_seq2seq"
+    first = run_name()
+    snakemake(lab, *words)
+    edit(lab / "my_lab.py", '"abc"', '"xyz"')
+    snakemake(lab, *words)
+    edit(lab / "my_lab.py", '"xyz"', '"abc"')
+    snakemake(lab, *words)
+    edit(lab / "my_lab.py", "rng, size=60", "rng, size=60, unused=0")
+    assert f"{first} -> {run_name()}" in eoslab(lab, "keep").stdout

@@ -313,6 +313,19 @@ def test_deleted_weights_are_noticed_and_can_be_asked_for(project):
     np.testing.assert_equal(read_arrays(weights), content)
 
 
+def test_a_deleted_csv_file_or_decoded_output_is_made_again(project):
+    (project.folder / "results/smoke/verdicts.csv").unlink()
+    assert project.planned()["collect_metrics"] == 1
+    decoded = next(project.folder.glob("results/runs/mine/*/decoded/beam1-??????????.json"))
+    decoded.unlink()
+    assert project.planned("tables")["decode"] == 1
+
+
+def test_the_advice_for_a_damaged_record_says_what_deleting_it_costs(project):
+    next(project.folder.glob("results/runs/dyck/*/run.json")).write_text("{")
+    assert "the run is trained again" in eoslab(project.folder, "plan", env=project.env, check=False).stderr
+
+
 def test_a_jobs_command_can_be_copied_from_its_log(project):
     scores = next(project.folder.glob("results/runs/mine/*/scores/outputs-*.json"))
     log = next(project.folder.glob(f"results/logs/runs/mine/{scores.parts[-3]}/scores/{scores.stem}.log"))

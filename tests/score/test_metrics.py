@@ -110,7 +110,10 @@ def scored(
     decoded = [folder / f"beam{width}-x.json" for width in (1, 4)]
     for path in decoded:
         write_json(path, {stop: {"id": ["a"], "ood": []} | written})
-        write_json(path.with_suffix(".limits.json"), {"hits": {"eos": {"id": 0, "ood": 1}}, "warnings": []})
+        write_json(
+            path.with_suffix(".limits.json"),
+            {"hits": {"eos": {"id": 0, "ood": 1}}, "warnings": [], "unknown": {}},
+        )
     outputs.score(folder / "scores.json", Scoring(metrics=names), spec, data, decoded)
     return metrics(folder / "scores.json")
 

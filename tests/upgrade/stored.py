@@ -32,16 +32,19 @@ def numbers(folder):
     }
 
 
-def check_adopted_whole(folder, runs):
+def check_adopted_whole(folder, runs, corrected=()):
+    """`corrected` names the models that a correction touches."""
     files = contents(folder)
     before = numbers(folder)
-    assert not [rule for rule in planned(folder) if rule.startswith(("train_", "prepare_"))]
+    training = {rule: count for rule, count in planned(folder).items() if rule.startswith("train_")}
+    assert training == ({"train_seq2seq": len(corrected)} if corrected else {})
     done = snakemake(folder, "--cores", "2", "tables")
     assert "other code" not in done.stdout
     assert files <= contents(folder)
-    assert len(list(folder.glob("results/runs/*/*-seed1-*"))) == runs
+    assert len(list(folder.glob("results/runs/*/*-seed1-*"))) == runs + len(corrected)
     assert len(rows(folder / "results/smoke/runs.csv")) == runs
     after = numbers(folder)
+    before = {key: value for key, value in before.items() if key[1] not in corrected}
     # On another CPU type, rounding may turn a barely trained model's choice of token.
     assert np.mean([after[key] == pytest.approx(value, abs=1e-3) for key, value in before.items()]) > 0.9
     assert not planned(folder, "tables")

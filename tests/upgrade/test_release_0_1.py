@@ -53,5 +53,5 @@ def test_what_rests_on_a_misread_file_is_not_adopted(stored, monkeypatch):
     pairs.write_text(pairs.read_text().replace("a", "Ã¤"))
     for _ in range(2):
         adopt(study := Study.of(settings_from([])))
-        lacking = {path for path in study.folders if not Path(path).exists() and "-tests-" not in path}
-        assert lacking == {path for path in study.folders if "/mine/" in path} != set()
+        lacking = {path for path in study.folders if not Path(path).exists() and "/runs/" in path}
+        assert lacking == {path for path in study.folders if "runs/mine/" in path} != set()

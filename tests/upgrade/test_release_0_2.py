@@ -1,5 +1,6 @@
 """What release 0.2 (1629227) stored: `finished` has every kind of model and a plug-in, `killed` stopped at
-checkpoints, and so did `card`, under `device: cuda` on the stand-in card.
+checkpoints, and so did `card`, under `device: cuda` on the stand-in card. `repeats`, `misread` and
+`unwatched` each have a run that a later correction may touch.
 """
 
 import json
@@ -22,12 +23,15 @@ for run in sorted(pathlib.Path("results/runs").glob("*/*-seed1-*")):
 
 @pytest.fixture
 def stored(tmp_path):
-    return unpack("release_0_2", tmp_path)
+    """The plug-in's task repeats its short sources, so its user asks for the earlier split."""
+    with (unpack("release_0_2", tmp_path) / "finished/config.yaml").open("a") as config:
+        config.write("    hold_out_repeats: true\n")
+    return tmp_path
 
 
 @pytest.mark.study
 def test_a_finished_study_is_adopted_whole(stored):
-    check_adopted_whole(stored / "finished", runs=12)
+    check_adopted_whole(stored / "finished", runs=12, corrected=["relative"])
 
 
 def test_stored_runs_open_where_they_lie(stored):
@@ -60,7 +64,7 @@ def test_tests_that_change_along_with_the_release_retrain_nothing(stored):
         stored / "finished", "plan", "--config", "scan={test_size: 7}", "dyck={test_size: 7}"
     ).stdout
     total = next(line for line in told.splitlines() if line.startswith("total"))
-    assert total.split()[1:4] == ["0", "12", "0"]
+    assert total.split()[1:4] == ["0", "11", "1"]  # T5's bias is corrected
 
 
 def test_where_two_stored_runs_get_one_name_neither_is_deleted(stored):
@@ -75,3 +79,36 @@ def test_where_two_stored_runs_get_one_name_neither_is_deleted(stored):
     (renamed,) = set(folder.glob("results/runs/scan/lstm-22-eos-*")) - {other}
     assert (renamed / ".first-name").read_text() == run.name
     assert (other / "weights.safetensors").exists()
+
+
+def to_train(folder, *words):
+    done = eoslab(folder, "plan", *words)
+    rows = [line.split() for line in done.stdout.splitlines()]
+    return {row[0]: int(row[-5]) for row in rows if row[-1:] == ["CPU"]}, done.stderr
+
+
+def test_a_split_that_held_out_a_common_source_is_kept_only_if_the_user_says_so(stored):
+    folder = stored / "repeats"
+    (run,) = folder.glob("results/runs/mine/*")
+    untrained, told = to_train(folder)
+    assert untrained == {"mine": 1}
+    assert "`hold_out_repeats: true`" in told
+    assert (run / "weights.safetensors").exists()
+    assert to_train(folder, "--config", "datasets={mine: {hold_out_repeats: true}}") == ({"mine": 0}, "")
+
+
+@pytest.mark.parametrize("data_deleted", [False, True])
+def test_a_run_whose_file_was_misread_is_trained_again_and_no_other(stored, data_deleted):
+    folder = stored / "misread"
+    if data_deleted:
+        shutil.rmtree(folder / "results/data")
+    untrained, told = to_train(folder)
+    assert untrained == {"backwards": 1, "sound": 0}
+    assert "misread its corpus" in told
+
+
+@pytest.mark.parametrize("edited", [False, True])
+def test_a_plugins_module_that_was_not_watched_retrains_only_if_it_was_edited(stored, edited):
+    if edited:
+        (stored / "unwatched/helper.py").write_text("TIMES = 3\n")
+    assert to_train(stored / "unwatched")[0] == {"mine": 1 if edited else 0}

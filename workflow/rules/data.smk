@@ -51,6 +51,7 @@ rule split_corpus:
     params:
         spec=lambda w: find.folder(w).spec.text(),
         setting=lambda w: find.split(w).setting,
+        flags=launch.flags.of_split,
     shell:
         "exec {sys.executable:q} -m eoslab.job split_corpus --spec {params.spec:q} --corpus {input.corpus:q}"
-        " --setting {params.setting:q} --output {output.summary:q} --log {log:q}"
+        " --setting {params.setting:q} --output {output.summary:q} --log {log:q} {params.flags}"

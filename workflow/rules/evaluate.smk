@@ -12,6 +12,7 @@ rule decode:
     output:
         outputs=f"{RUN}/decoded/{{result,beam[^/.]+}}.json",
         limits=f"{RUN}/decoded/{{result,beam[^/.]+}}.limits.json",
+        fitted=directory(f"{RUN}/stops/{{result,beam[^/.]+}}"),
     log:
         f"{RUN_LOG}/decoded/{{result}}.log",
     benchmark:

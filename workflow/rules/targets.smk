@@ -4,7 +4,7 @@
 rule tables:
     """metrics.csv and the tables."""
     input:
-        lambda _: summary.targets("metrics.csv", "tables"),
+        lambda _: summary.targets("tables"),
 
 
 rule figures:
@@ -22,7 +22,7 @@ rule report:
 rule published:
     """Rebuild results/published/ from its run records. Trains nothing."""
     input:
-        lambda _: launch.summaries["published"].targets("metrics.csv", "tables", "figures", "report.html"),
+        lambda _: launch.summaries["published"].targets("tables", "figures", "report.html"),
 
 
 rule unpublished:

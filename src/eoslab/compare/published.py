@@ -26,10 +26,13 @@ def file_of(label: Label) -> Path:
 
 
 def _comparable(settings: dict[str, Any]) -> dict[str, Any]:
-    """Without the engine, which release 0.2 filled in even where no one had chosen it."""
-    return settings | {
-        "model": {name: value for name, value in settings["model"].items() if name != "engine"}
-    }
+    """As release 0.2 would have it, which filled in the engine itself and always held out repeats."""
+    data = {name: value for name, value in settings["data"].items() if name != "hold_out_repeats"}
+    return (
+        settings
+        | {"data": data}
+        | {"model": {name: value for name, value in settings["model"].items() if name != "engine"}}
+    )
 
 
 def _settings(record: Record) -> object:
@@ -37,7 +40,7 @@ def _settings(record: Record) -> object:
     stored: Any = record["run"]["spec"]
     with suppress(EoslabError, ValidationError):
         stored = run_class(stored).model_validate(stored).settings()
-    return _comparable(stored), record["run"].get("revisions", {})
+    return _comparable(stored), revisions.unchecked(record["run"].get("revisions", {}))
 
 
 def lacks(run: Run) -> bool:
@@ -45,7 +48,7 @@ def lacks(run: Run) -> bool:
         candidates = [file_of(run.label())]
     else:  # a quantile, whose cutoff is not known yet
         candidates = list(FOLDER.glob(file_of(run.label() | {"setting": "*"}).name))
-    wanted = _comparable(run.spec.settings()), revisions.of(run.spec)
+    wanted = _comparable(run.spec.settings()), revisions.unchecked(revisions.of(run.spec))
     return not any(path.exists() and _settings(read_record(path)) == wanted for path in candidates)
 
 

@@ -1,5 +1,6 @@
 """Where an experiment's corpus is from."""
 
+import math
 import re
 from pathlib import Path
 from typing import Any
@@ -12,13 +13,16 @@ from eoslab.core.files import sha256
 from eoslab.core.options import fields_of
 from eoslab.core.specs.base import Spec
 from eoslab.core.specs.data import Corpus
-from eoslab.data.reader.lines import PACKED, is_blank
+from eoslab.data.reader.lines import PACKED, is_blank, unpacked
+
+_LONGEST_LINE = 50_000  # bytes, in a pair of the most tokens that eoslab takes
 
 
 class Guess(Spec):
     """What a forecast assumes of a corpus before it is read."""
 
     pairs: int = 21_000
+    length: int = 15  # what a cutoff that is not given in tokens will come to
     short_share: tuple[float, float] = (0.0, 0.025)  # at a cutoff of 0, and more for each token of it
     mean_length: float = 0.75  # of a training target, as a share of the cutoff
 
@@ -33,7 +37,6 @@ class Source(Spec):
     valid_files: tuple[str, ...] = ()
     test_files: tuple[str, ...] = ()
     guess: Guess = Guess()
-    known_file: bool = False  # whether it is one that every release has read rightly
 
 
 def options_of(task: str) -> type[Spec]:
@@ -42,10 +45,25 @@ def options_of(task: str) -> type[Spec]:
     return create_model(task, __base__=Spec, **fields)
 
 
-def guess_from(files: tuple[str, ...]) -> Guess:
-    """At 200 bytes a pair, and a third of that once compressed."""
-    sizes = (Path(name).stat().st_size * (3 if name.lower().endswith(PACKED) else 1) for name in files)
-    return Guess(pairs=sum(sizes) // 200)
+def guess_from(files: tuple[str, ...], tokenizer: str) -> Guess:
+    """From the first lines of each file, which unpacks to three times its size if it is compressed."""
+    size = line_size = tokens = 0.0
+    for path in map(Path, files):
+        with unpacked(path) as file:
+            head = file.read(2**18)
+        lines = max(head.count(b"\n"), 1)
+        size += path.stat().st_size * (3 if path.name.lower().endswith(PACKED) else 1)
+        line_size += len(head) / lines
+        tokens += (len(head) if tokenizer == "characters" else len(head.split())) / lines
+    if line_size > _LONGEST_LINE:  # its records do not lie on lines
+        return Guess(pairs=int(size / 200))
+    return Guess(pairs=int(size / line_size), length=math.ceil(0.7 * tokens))
+
+
+def guess_for(options: dict[str, Any]) -> Guess:
+    """From the options that the shipped tasks have for size and length."""
+    wanted = {"pairs": options.get("size"), "length": options.get("longest")}
+    return Guess(**{name: value for name, value in wanted.items() if isinstance(value, int)})
 
 
 def name_of(file: str) -> str:

@@ -1,10 +1,10 @@
 """The config keys of a user's own data."""
 
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
-from eoslab.config.corpora import Guess, Source, guess_from, located, name_of, options_of
+from eoslab.config.corpora import Source, guess_for, guess_from, located, name_of, options_of
 from eoslab.config.seq2seq import Seq2Seq
 from eoslab.config.validation import validated
 from eoslab.config.values import (
@@ -13,6 +13,12 @@ from eoslab.config.values import (
     TaskName,
 )
 from eoslab.core.specs.data import Corpus, Layout, Tokenizer
+
+TokenizerName = Literal["whitespace", "characters", "moses"]
+
+
+def _for_each_side(value: object) -> object:
+    return (value, value) if isinstance(value, str) else value
 
 
 class FromFiles(Seq2Seq, Layout):
@@ -37,12 +43,19 @@ class Dataset(FromFiles):
     task_options: dict[str, Any] = {}
     """The task's sizes and lengths."""
     models: Some[str] = ["lstm"]
-    tokenizer: Literal["whitespace", "characters", "moses"] = "whitespace"
-    """How text is cut into tokens. A pretrained model uses its own way instead."""
+    tokenizer: Annotated[tuple[TokenizerName, TokenizerName], BeforeValidator(_for_each_side)] = (
+        "whitespace",
+        "whitespace",
+    )
+    """How text is cut into tokens: `whitespace`, `characters` or `moses`, or a list of the source's
+    and the target's. A pretrained model uses its own way instead."""
     languages: tuple[str, str] | None = None
     """The source's and the target's, such as `[de, en]`. `moses` needs them, and BLEU heeds the second."""
     drop_final_punctuation: bool = False
-    """Whether to remove a last punctuation token, which would stand in for EOS. `translation` always does."""
+    """Whether to take a last punctuation mark, which would stand in for EOS, off each target. `translation`
+    always does."""
+    drop_final: Annotated[str, Field(min_length=1)] | None = None
+    """A marker, such as `$`, to take off the end of each target."""
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -54,7 +67,7 @@ class Dataset(FromFiles):
             raise ValueError("`valid` needs `path` and `test` beside it")
         if not self.cutoffs and not self.test:
             raise ValueError("give `cutoffs`, such as [10] or the quantile [0.8], or a `test` file")
-        if self.tokenizer == "moses" and not self.languages:
+        if "moses" in self.tokenizer and not self.languages:
             raise ValueError("`tokenizer: moses` needs `languages`, such as [de, en]")
         return self
 
@@ -65,8 +78,10 @@ class Dataset(FromFiles):
         files, checksums = located(self.path or [], f"{key}.path")
         test_files, test_checksums = located(self.test or [], f"{key}.test")
         valid_files, valid_checksums = located(self.valid or [], f"{key}.valid")
-        languages = self.languages if self.languages and self.tokenizer == "moses" else (None, None)
-        source, target = (Tokenizer(kind=self.tokenizer, language=code) for code in languages)
+        source, target = (
+            Tokenizer(kind=kind, language=language if kind == "moses" else None)
+            for kind, language in zip(self.tokenizer, self.languages or (None, None), strict=True)
+        )
         options = {}
         if self.task:
             options = validated(options_of(self.task), self.task_options, key, "task_options").settings()
@@ -80,10 +95,9 @@ class Dataset(FromFiles):
             source_tokenizer=source,
             target_tokenizer=target,
             drop_final_punctuation=self.drop_final_punctuation,
+            drop_final=self.drop_final,
             sample=self.sample,
         )
-        size = options.get("size")
-        guess = Guess(pairs=size) if isinstance(size, int) else Guess()
         return Source(
             corpus=corpus,
             name=self.name or self.task or name_of(files[0]),
@@ -91,5 +105,5 @@ class Dataset(FromFiles):
             files=files,
             valid_files=valid_files,
             test_files=test_files,
-            guess=guess_from(files) if files else guess,
+            guess=guess_from(files, target.kind) if files else guess_for(options),
         )

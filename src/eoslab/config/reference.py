@@ -103,6 +103,9 @@ def json_schema() -> dict[str, Any]:
             for form in _forms(field):
                 if name in _NAMES:
                     form.get("items", form)["examples"] = list(registry.KINDS[_NAMES[name]])
+                if name == "tokenizer":  # one name may stand for both sides
+                    pair = {key: form.pop(key) for key in ("type", "prefixItems", "minItems", "maxItems")}
+                    form["anyOf"] = [pair, pair["prefixItems"][0]]
                 if "items" in form:  # a list of one may be written as its value
                     listed = {key: form.pop(key) for key in ("type", "items")}
                     form["anyOf"] = [listed, listed["items"]]
@@ -136,8 +139,9 @@ def _table(settings: Any, beyond: Any = None, absent: str = "by scale") -> str:
     for name, field in _fields(settings).items():
         takes = " or ".join(map(_values, _forms(field)))
         default = _default(settings, name, absent)
+        meaning = field.get("description") or settings.model_fields[name].description or ""
         if not beyond or name not in beyond.model_fields or _default(beyond, name, absent) != default:
-            rows.append(f"| `{name}` | {takes} | {default} | {field.get('description', '')} |")
+            rows.append(f"| `{name}` | {takes} | {default} | {meaning} |")
     return "\n".join(rows)
 
 

@@ -55,6 +55,9 @@ class Seq2Seq(Experiment):
     """The share of short pairs that is held out, for validation and as the in-domain set."""
     held_out_max: Count = 1100
     """The most pairs that are held out."""
+    hold_out_repeats: bool = False
+    """Whether a source with five or more copies may be held out, as in release 0.2. All its copies then leave
+    training."""
     test_size: Count | None = None
     """How many long examples are tested, if not all. An official split ignores the scale's value."""
     analyses: Listed[AnalysisName] | None = None
@@ -118,7 +121,9 @@ class Seq2Seq(Experiment):
         """`tokenizer` is the model's own, if it has one."""
         if tokenizer:
             corpus = corpus.model_copy(update={"source_tokenizer": tokenizer, "target_tokenizer": tokenizer})
-        sizes = self.model_dump(include={"held_out_share", "held_out_max", "test_size", "length_of"})
+        sizes = self.model_dump(
+            include={"held_out_share", "held_out_max", "hold_out_repeats", "test_size", "length_of"}
+        )
         return Split(corpus=corpus, cutoff=cutoff, **sizes)
 
     def _analyses(self, reads: str) -> list[str]:

@@ -115,6 +115,11 @@ def _checksum(arrays: Arrays, notes: str) -> str:
 def damaged(path: Path, cause: object) -> EoslabError:
     if not path.exists():
         return EoslabError(f"{path} is missing.")
+    if path.name in ("run.json", "weights.safetensors"):
+        return EoslabError(
+            f"{path} is damaged ({cause}). Put back a copy if you have one. If you delete it, the run is "
+            "trained again."
+        )
     return EoslabError(f"{path} is damaged ({cause}). Delete it, and the next run makes it again.")
 
 

@@ -1,5 +1,6 @@
 """What the registry knows of each kind of part. Other code asks for these traits, and never for a name."""
 
+import inspect
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -20,10 +21,18 @@ class Part:
     def fault(self, complaint: str) -> EoslabError:
         return EoslabError(f"{f'{self.origin}: ' if self.origin else ''}{self.name} {complaint}.")
 
+    def check_call(self, function: Callable[..., Any], form: str, *given: object, **named: object) -> None:
+        """Refuse a `function` of the part that cannot be called with these arguments."""
+        try:
+            inspect.signature(function).bind(*given, **named)
+        except TypeError as error:
+            raise self.fault(f"should have the form {form}: {error}") from None
+
 
 @dataclass(frozen=True, eq=False)
 class Task(Part):
     lengths: tuple[int, int] | None
+    distinct: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +47,7 @@ class Stop(Part):
     oracle: bool
     greedy_only: bool
     length_model: bool
+    window: bool  # whether it runs on past the reference's length, for a metric that looks round it
     fit: Callable[..., Any] | None
 
 

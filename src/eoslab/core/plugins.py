@@ -42,9 +42,15 @@ def origin(frame: FrameType | None) -> Origin | None:
     return Origin(file, frame.f_lineno, frame.f_globals["__name__"], _loading[-1] if _loading else None)
 
 
+def files() -> set[Path]:
+    return _files
+
+
 def load(entries: Iterable[str]) -> None:
     """Import each entry: a `.py` file, which may import the files beside it, or an installed module."""
     for entry in entries:
+        if str(Path.cwd()) not in sys.path:  # as it is for a job, which starts with `python -m`
+            sys.path.append(str(Path.cwd()))
         _loading.append(entry)
         try:
             if entry.endswith(".py"):

@@ -3,10 +3,13 @@
 import os
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TextIO
 
 WATCHED = "EOSLAB_WATCHED"  # set while `eoslab run` reads what Snakemake and its jobs print
 FORECAST = "Forecast: "  # begins the line that tells it what is to be done
+_keeping: list[list[str]] = []
 
 
 class Progress:
@@ -25,8 +28,25 @@ class Progress:
         print(f"{self.label}: {message}", file=self.terminal or sys.stderr, flush=True)
 
 
+def tell(*lines: str) -> None:
+    """On standard error, which in a job is its log, and on the job's terminal."""
+    for line in lines:
+        for stream in filter(None, (sys.stderr, Progress.terminal)):
+            print(line, file=stream, flush=True)
+
+
 def warn(*messages: str) -> None:
     where = f" ({Progress.label})" if Progress.label else ""
-    for message in messages:
-        for stream in filter(None, (sys.stderr, Progress.terminal)):
-            print(f"Warning{where}: {message}", file=stream, flush=True)
+    tell(*(f"Warning{where}: {message}" for message in messages))
+    for kept in _keeping:
+        kept += messages
+
+
+@contextmanager
+def warnings_kept() -> Iterator[list[str]]:
+    """A list that gains each warning given within the block, so that a report can repeat it."""
+    _keeping.append([])
+    try:
+        yield _keeping[-1]
+    finally:
+        _keeping.pop()

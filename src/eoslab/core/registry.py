@@ -16,6 +16,12 @@ from eoslab.core.errors import EoslabError, choices
 from eoslab.core.parts import Analysis, Condition, Experiment, Metric, Part, Stop, Task
 
 _PACKAGE = Path(__file__).resolve().parents[1]
+_ARGUMENTS = {
+    "task": ("rng",),
+    "condition": ("targets", "rng"),
+    "stop": ("prompts",),
+    "metric": ("outputs", "references"),
+}
 Definition = TypeVar("Definition", bound=Callable[..., Any])
 
 
@@ -24,6 +30,20 @@ class Decorator(Protocol):
 
 
 P = TypeVar("P", bound=Part)
+
+
+def _check_signature(part: Part) -> None:
+    if part.kind not in _ARGUMENTS:
+        return
+    if not callable(part.define):
+        raise EoslabError(f"{part.name} should be a function.")
+    signature = inspect.signature(part.define)
+    names = _ARGUMENTS[part.kind]
+    named = {"test": None} if part.kind == "metric" and "test" in signature.parameters else {}
+    try:
+        (signature.bind_partial if part.kind == "task" else signature.bind)(*names, **named)
+    except TypeError as error:
+        raise EoslabError(f"{part.name} should take the arguments ({', '.join(names)}): {error}.") from None
 
 
 class Registry(Generic[P]):
@@ -80,9 +100,10 @@ class Registry(Generic[P]):
             # A file that is run again, or a notebook's cell, may redefine its own part.
             if earlier and not (origin and earlier.origin and origin.may_replace(earlier.origin)):
                 raise EoslabError(f"{earlier.origin or 'eoslab'} already has a {self.noun} named {name!r}.")
-            self._parts[name] = self._record(
-                self.kind, name, title or name, revision, define, origin, **traits
-            )
+            part = self._record(self.kind, name, title or name, revision, define, origin, **traits)
+            if origin:
+                _check_signature(part)
+            self._parts[name] = part
             return define
 
         return decorate
@@ -104,13 +125,19 @@ KINDS: dict[str, Registry[Any]] = {
 
 
 def task(
-    name: str, *, title: str | None = None, revision: int = 1, lengths: tuple[int, int] | None = None
+    name: str,
+    *,
+    title: str | None = None,
+    revision: int = 1,
+    lengths: tuple[int, int] | None = None,
+    distinct: bool = False,
 ) -> Decorator:
     """Register `function(rng, **options)`, which yields pairs of source and target text.
 
     If the shortest and longest targets' `lengths` are given, a cutoff outside them is refused at once.
+    `distinct` promises that no source comes twice.
     """
-    return tasks.register(name, title, revision, lengths=lengths)
+    return tasks.register(name, title, revision, lengths=lengths, distinct=distinct)
 
 
 def condition(
@@ -132,6 +159,7 @@ def stop(
     oracle: bool = False,
     greedy_only: bool = False,
     length_model: bool = False,
+    window: bool = False,
     fit: Callable[..., Any] | None = None,
 ) -> Decorator:
     """Register `function(prompts)`, which returns a length for each of the `Prompts`, or an `Until`.
@@ -140,7 +168,7 @@ def stop(
     or the arrays that `fit(trained, examples)` made from the model and its training examples.
     """
     traits = {"needs_eos": needs_eos, "oracle": oracle, "greedy_only": greedy_only}
-    return stops.register(name, title, revision, **traits, length_model=length_model, fit=fit)
+    return stops.register(name, title, revision, **traits, length_model=length_model, window=window, fit=fit)
 
 
 def metric(

@@ -1,8 +1,9 @@
 """What, besides its settings, decides a stored result: the revisions of the code that made it."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import NamedTuple, TypeVar
 
-from eoslab.core import fingerprint, registry
+from eoslab.core import fingerprint, plugin_code, registry
 from eoslab.core.parts import Part
 from eoslab.core.specs.base import Spec
 from eoslab.core.specs.data import Corpus, Split
@@ -12,12 +13,27 @@ from eoslab.core.specs.runs import FertilityRun, Seq2SeqRun
 
 # Raise one when a change to that stage alters its results, and only then: it retrains users' runs.
 # tests/pins/ holds each stage to its numbers until it is raised.
-STAGES = {"dyck_strings": 1, "corpus": 1, "split": 1, "training": 1, "dyck_model": 1, "length_model": 1}
+STAGES = {
+    "dyck_strings": 1,
+    "corpus": 1,
+    "reading": 2,  # of a file, and of a pretrained model's targets
+    "final_punctuation": 2,
+    "split": 1,
+    "hold_out": 2,
+    "training": 1,
+    "dyck_model": 1,
+    "length_model": 1,
+    "any_length_model": 2,
+}
+# These corrections change few of the runs that use them. An upgrade checks each stored run, and keeps the
+# rest.
+CHECKED = {"stage/reading": 2, "stage/final_punctuation": 2, "stage/hold_out": 2, "model/pretrained": 2}
 _TRAINERS = {
     DyckRun: ("eoslab.train.dyck", "eoslab.tasks.dyck"),
     Seq2SeqRun: ("eoslab.train.seq2seq", "eoslab.data.split"),
     FertilityRun: ("eoslab.train.fertility", "eoslab.data.split"),
 }
+T = TypeVar("T")
 
 
 class Use(NamedTuple):
@@ -39,12 +55,12 @@ def uses(spec: Spec) -> list[Use]:
     match spec:
         case DyckData():
             return [Use("stage", "dyck_strings")]
-        case Corpus(source="file"):
-            return [Use("stage", "corpus")]
         case Corpus():
-            return [Use("stage", "corpus"), Use("task", spec.source)]
+            return _of_corpus(spec)
         case Split():
-            return [Use("stage", "split"), *uses(spec.corpus)]
+            return _of_split(spec)
+        case FertilityRun() if spec.model.counts == "any":
+            return [Use("stage", "length_model"), Use("stage", "any_length_model"), *uses(spec.data)]
         case FertilityRun():
             return [Use("stage", "length_model"), *uses(spec.data)]
         case DyckRun():
@@ -61,6 +77,23 @@ def uses(spec: Spec) -> list[Use]:
     return []
 
 
+def _of_corpus(corpus: Corpus) -> list[Use]:
+    used = [Use("stage", "corpus")]
+    if corpus.source != "file":
+        used.append(Use("task", corpus.source))
+    if corpus.source == "file" or corpus.target_tokenizer.hub:
+        used.append(Use("stage", "reading"))
+    if corpus.drop_final_punctuation and corpus.target_tokenizer.kind in ("whitespace", "pretrained"):
+        used.append(Use("stage", "final_punctuation"))
+    return used
+
+
+def _of_split(split: Split) -> list[Use]:
+    used = [Use("stage", "split"), *uses(split.corpus)]
+    distinct = split.corpus.source != "file" and registry.tasks[split.corpus.source].distinct
+    return used if split.official or distinct else [*used, Use("stage", "hold_out")]
+
+
 def _of_run(run: DyckRun | Seq2SeqRun, model: list[Use]) -> list[Use]:
     return [Use("stage", "training"), *model, Use("condition", run.condition), *uses(run.data)]
 
@@ -71,9 +104,14 @@ def raised(used: list[Use]) -> dict[str, int]:
     return {name: number for name, number in numbers.items() if number > 1}
 
 
+def unchecked(numbers: Mapping[str, T]) -> dict[str, T]:
+    """Without the revisions that leave most runs as they were."""
+    return {name: number for name, number in numbers.items() if CHECKED.get(name) != number}
+
+
 def plugged_in(used: list[Use]) -> dict[str, str]:
     """The hash of each user's part."""
-    return {str(use): fingerprint.of_plugin(use.part.origin) for use in used if use.part and use.part.origin}
+    return {str(use): plugin_code.of_plugin(use.part.origin) for use in used if use.part and use.part.origin}
 
 
 def of(spec: Spec) -> dict[str, int | str]:

@@ -30,6 +30,9 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self._tokens)
 
+    def __contains__(self, word: object) -> bool:
+        return word in self._ids
+
     def encode(self, words: Sequence[str]) -> list[int]:
         return [self._ids.get(word, UNK) for word in words]
 
@@ -67,4 +70,6 @@ def pad(sequences: Sequence[Sequence[int]]) -> np.ndarray:
 
 def encode_source(vocabulary: Vocabulary, words: Sequence[str], model: Model) -> list[int]:
     ids = vocabulary.encode(words[::-1] if model.reverse_source else words)
+    if model.marks_source_start:
+        ids.insert(0, BOS)
     return [*ids, EOS] if model.marks_source_end else ids

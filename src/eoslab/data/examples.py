@@ -1,10 +1,13 @@
 """The files that prepared and split corpora are kept in."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from eoslab.core.files import damaged, read_json, read_rows, sha256, write_rows
+
+_JUDGED = 1100  # examples at most
 
 
 class Example(NamedTuple):
@@ -47,3 +50,18 @@ def _count(facts: dict[str, Any], part: str) -> int:
             part = "id"
         return facts["parts"].get(part, 0)
     return facts.get(part, {}).get("pairs", 0)
+
+
+def validation(summary: Path, side: str) -> list[Example]:
+    """The examples by which a run is judged: those for validation that have a training length.
+
+    If all of those are longer, some training examples stand in.
+    """
+    cutoff = read_json(summary)["cutoff"]
+    short = (example for example in stream(summary, "valid") if example.length_of(side) <= cutoff)
+    return list(islice(short, _JUDGED)) or list(islice(stream(summary, "train"), _JUDGED))
+
+
+def validates_on_id(summary: Path) -> bool:
+    """Whether the in-domain test set is the validation set."""
+    return "valid" not in read_json(summary)["parts"]

@@ -38,9 +38,13 @@ def sample(pairs: Iterable[Pair], size: int, tally: Tally) -> list[Pair]:
 def _tokenized(pairs: Iterable[Pair], corpus: Corpus, tally: Tally) -> Iterator[Example]:
     for source_text, reference in pairs:
         source = tokenize(corpus.source_tokenizer, source_text)
-        target = tokenize(corpus.target_tokenizer, reference)
+        if corpus.drop_final and reference.endswith(corpus.drop_final):
+            reference = reference.removesuffix(corpus.drop_final).rstrip()
+            tally.marked += 1
         if corpus.drop_final_punctuation:
-            target, reference = drop_final_punctuation(corpus.target_tokenizer, target, reference)
+            target, reference = drop_final_punctuation(corpus.target_tokenizer, reference)
+        else:
+            target = tokenize(corpus.target_tokenizer, reference, "target")
         if not source or not target:
             tally.drop("no_tokens")
         elif max(len(source), len(target)) > MAX_TOKENS:
@@ -51,7 +55,10 @@ def _tokenized(pairs: Iterable[Pair], corpus: Corpus, tally: Tally) -> Iterator[
 
 def _generated(corpus: Corpus, tally: Tally) -> Iterator[Pair]:
     task = registry.tasks[corpus.source]
-    for pair in task.define(np.random.default_rng(0), **corpus.options) or ():
+    pairs = task.define(np.random.default_rng(0), **corpus.options)
+    if not isinstance(pairs, Iterable):
+        raise task.fault(f"should yield pairs of source and target text, not return {pairs!r:.80}")
+    for pair in pairs:
         if not isinstance(pair, tuple | list) or [isinstance(text, str) for text in pair] != [True, True]:
             raise task.fault(f"should yield pairs of source and target text, not {pair!r:.80}")
         tally.lines = tally.lines + 1
@@ -90,6 +97,9 @@ def prepare(
                 f"{paths[0]} has a pair of over {MAX_TOKENS} tokens, the limit. An official split is kept "
                 "exactly, so take that pair out yourself."
             )
+        if part == "pairs" and corpus.drop_final and not tally.marked:
+            raise EoslabError(f"`drop_final` is {corpus.drop_final!r}, but no target ends in that.")
+        tally.warn_of_losses(paths[0].name if paths else corpus.source, ("no_tokens", "too_long"))
         if tally.lines:
             summary[part] = tally.as_json()
         warnings += tally.warnings

@@ -1,7 +1,8 @@
 """Splits a prepared corpus by length: `train`, `valid` and `id` are short, `ood` is long."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import chain, compress, islice
 from pathlib import Path
 
@@ -11,15 +12,24 @@ from eoslab.core.errors import EoslabError
 from eoslab.core.files import read_json, write_json
 from eoslab.core.progress import warn
 from eoslab.core.specs.data import Split
+from eoslab.data import doubts
 from eoslab.data.examples import Example, store, stream
 from eoslab.data.tokenizers import round_trip_doubt
+from eoslab.data.words import vocabularies_of
 
 Examples = Callable[[], Iterator[Example]]
+COMMON = 5  # copies of a source that keep it in training
 _CHECKED = 1000  # references of each test part that are put back together
 
 
-def split(output: Path, spec: Split, corpus: Path, setting: str = "cutoffs") -> None:
-    """`setting` names the config key in messages. The corpus is streamed, so that any size fits in memory."""
+def split(
+    output: Path, spec: Split, corpus: Path, setting: str = "cutoffs", vocabularies: Sequence[int] = ()
+) -> None:
+    """The corpus is streamed, so that any size fits in memory.
+
+    `setting` names the config key in messages. `vocabularies` are the sizes of those of the models that
+    will be tested on the split. With none, it is only trained on, and leaves its warnings to its twin.
+    """
     summary = read_json(corpus)
     wanted = ("pairs", "valid", "test") if spec.corpus.test_checksums else ("pairs", "valid")
     counted = {name: summary[name] for name in wanted if name in summary}
@@ -34,18 +44,60 @@ def split(output: Path, spec: Split, corpus: Path, setting: str = "cutoffs") -> 
     cutoff = _cutoff(spec.cutoff, lengths[files == "pairs"])
     rng = np.random.default_rng(0)
 
-    fate = np.where(lengths <= cutoff, "train", "ood").astype(object)
+    long = lengths > cutoff
+    fate = np.where(long, "ood", "train").astype(object)
     if "test" in counted:
-        fate[(lengths > cutoff) & (files != "test")] = "too_long_to_train"
-        fate[(lengths <= cutoff) & (files == "test")] = "id"
+        fate[long & (files != "test")] = "too_long_to_train"
+        fate[~long & (files == "test")] = "id"
     if spec.official:
-        fate[(files == "valid") & ((lengths <= cutoff) | (spec.cutoff is None))] = valid = "valid"
+        valid = "valid"
+        fate[files == "valid"] = valid
+        if spec.cutoff is not None:
+            fate[long & (files == "valid")] = "too_long_to_validate"
     else:
         valid = _hold_out(fate, spec, examples, rng)
     if spec.test_size:
         fate[rng.permutation(np.flatnonzero(fate == "ood"))[spec.test_size :]] = "not_sampled_for_test"
 
     counts = Counter(fate)
+    _check(counts, valid, spec, lengths, setting)
+    checksums = {
+        name: store(output, name, compress(examples(), fate == part))
+        for name, part in (("train", "train"), ("valid", valid), ("id", "id"), ("ood", "ood"))
+    }
+    tested = [one for part in ("id", "ood") for one in islice(compress(examples(), fate == part), _CHECKED)]
+    overlap = _overlap(fate, examples)
+    warnings = [
+        *round_trip_doubt(spec.corpus.target_tokenizer, tested),
+        *doubts.end_marker(spec.corpus.target_tokenizer, compress(examples(), fate == "train")),
+        *(
+            f"{count} {name} pairs have a source that is in training too. They are kept."
+            for name, count in overlap.items()
+            if count
+        ),
+    ]
+    if dropped := counts["too_long_to_validate"]:
+        warnings.append(f"{dropped} pairs of the `valid` file are longer than the cutoff, and are left out.")
+    print(dict(counts))
+    facts = {
+        "cutoff": cutoff,
+        "corpus": counted,
+        "parts": dict(sorted(counts.items())),
+        "long_validation": int((long & (fate == valid)).sum()),
+        "checksums": checksums,
+        "warnings": summary.get("warnings", []) + warnings,
+    }
+    write_json(output, facts | {"overlap": overlap} if spec.official or any(overlap.values()) else facts)
+    if vocabularies:
+        warn(*warnings, *_coverage(output, spec, vocabularies))
+
+
+def _check(counts: Counter[str], valid: str, spec: Split, lengths: np.ndarray, setting: str) -> None:
+    if counts["train"] and counts["too_long_to_validate"] and not counts[valid]:
+        raise EoslabError(
+            f"{setting} = {spec.cutoff} leaves no validation data: every pair of the `valid` file is longer. "
+            "Give a file of training lengths, or leave the cutoff out, which keeps the file whole."
+        )
     needed = {"training": "train", "validation": valid} | ({} if spec.official else {"test": "ood"})
     if lack := next((name for name, part in needed.items() if not counts[part]), None):
         raise EoslabError(
@@ -53,37 +105,28 @@ def split(output: Path, spec: Split, corpus: Path, setting: str = "cutoffs") -> 
             f"{lengths.min()} to {lengths.max()} tokens (median {np.median(lengths):g}): choose a cutoff "
             "with at least two distinct examples at or below it and one above."
         )
-    checksums = {
-        name: store(output, name, compress(examples(), fate == part))
-        for name, part in (("train", "train"), ("valid", valid), ("id", "id"), ("ood", "ood"))
-    }
-    tested = [one for part in ("id", "ood") for one in islice(compress(examples(), fate == part), _CHECKED)]
-    overlap = _overlap(fate, examples) if spec.official else {}
-    warnings = round_trip_doubt(spec.corpus.target_tokenizer, tested) + [
-        f"{count} {name} pairs have a source that is in training too. They are kept."
-        for name, count in overlap.items()
-        if count
-    ]
-    print(dict(counts))
-    warn(*warnings)
-    facts = {
-        "cutoff": cutoff,
-        "corpus": counted,
-        "parts": dict(sorted(counts.items())),
-        "checksums": checksums,
-    }
-    facts |= {"warnings": summary.get("warnings", []) + warnings} | ({"overlap": overlap} if overlap else {})
-    write_json(output, facts)
 
 
 def _hold_out(fate: np.ndarray, spec: Split, examples: Examples, rng: np.random.Generator) -> str:
     """Take the validation set out of training, and return its fate."""
     pool = np.flatnonzero(fate == "train")
-    held_out = rng.permutation(pool)[: max(1, min(int(spec.held_out_share * len(pool)), spec.held_out_max))]
-    valid = "valid" if (fate == "id").any() else "id"  # the paper validates on its in-domain set
+    copies = Counter(example.source for example in compress(examples(), fate == "train"))
+    common = np.array([copies[example.source] >= COMMON for example in examples()])
+    if spec.hold_out_repeats:
+        common[:] = False
+    order = rng.permutation(pool)
+    drawn = order[: max(1, min(int(spec.held_out_share * len(pool)), spec.held_out_max))]
+    held_out = drawn[~common[drawn]]
+    if not len(held_out):
+        held_out = order[~common[order]][: len(drawn)]
+    if not len(held_out):  # every source is common, so copies of them have to serve
+        kept = {example.source: row for row, example in enumerate(examples()) if fate[row] == "train"}
+        held_out = order[~np.isin(order, list(kept.values()))][: len(drawn)]
+    valid = "valid" if (fate == "id").any() else "id"  # with no short test file, one set serves as both
     fate[held_out] = valid
     unseen = {example.source for example in compress(examples(), (fate == "id") | (fate == valid))}
-    fate[[example.source in unseen for example in examples()] & (fate == "train")] = "source_is_held_out"
+    is_unseen = np.array([example.source in unseen for example in examples()])
+    fate[is_unseen & ~common & (fate == "train")] = "source_is_held_out"
     return valid
 
 
@@ -97,3 +140,15 @@ def _cutoff(cutoff: int | float | None, lengths: np.ndarray) -> int:
     if isinstance(cutoff, float):
         return int(np.quantile(lengths, cutoff, method="inverted_cdf"))
     return int(lengths.max()) if cutoff is None else cutoff
+
+
+def _coverage(summary: Path, spec: Split, sizes: Sequence[int]) -> list[str]:
+    training = partial(stream, summary, "train")
+    tests = [*stream(summary, "id"), *stream(summary, "ood")]
+    warnings: list[str] = []
+    for size in sizes:
+        known = vocabularies_of(spec.corpus, training, size)
+        if spec.corpus.target_tokenizer.hub:
+            warnings += doubts.unwritable(training(), known.target, "training pairs")
+        warnings += doubts.coverage(tests, *known)
+    return list(dict.fromkeys(warnings))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
-from eoslab.core.specs.data import Tokenizer
+from eoslab.core.specs.data import Side, Tokenizer
 from eoslab.data.examples import Example
 from eoslab.data.languages import bleu_tokenizer, sacre_bleu
 from eoslab.data.typography import glued, with_glue
@@ -22,9 +22,9 @@ def _moses(language: str | None) -> tuple[Any, Any]:
     return MosesTokenizer(language), MosesDetokenizer(language)
 
 
-def tokenize(spec: Tokenizer, text: str) -> list[str]:
+def tokenize(spec: Tokenizer, text: str, side: Side = "source") -> list[str]:
     if spec.hub:
-        return hub.tokenize(spec.hub, text)
+        return hub.tokenize(spec.hub, text, side)
     if spec.kind == "moses":
         return _moses(spec.language)[0].tokenize(text, escape=False)
     return list(_SPACE.join(text.split())) if spec.kind == "characters" else text.split()
@@ -50,13 +50,31 @@ def prefixes(spec: Tokenizer, tokens: Sequence[str], lengths: Sequence[int]) -> 
     return [text[: ends[length]] for length in lengths]
 
 
-def drop_final_punctuation(spec: Tokenizer, tokens: list[str], text: str) -> tuple[list[str], str]:
-    """Remove one last punctuation token, which would stand in for EOS, from the tokens and their text."""
-    if not tokens or not all(unicodedata.category(char).startswith("P") for char in tokens[-1]):
+def _is_punctuation(text: str) -> bool:
+    return bool(text) and all(unicodedata.category(char).startswith("P") for char in text)
+
+
+def drop_final_punctuation(spec: Tokenizer, text: str) -> tuple[list[str], str]:
+    """A target's tokens and its text, without a last mark, which would stand in for EOS."""
+    if spec.kind != "moses":
+        text = text.removesuffix(_final_mark(spec, text)).rstrip()
+        return tokenize(spec, text, "target"), text
+    tokens = tokenize(spec, text)  # Moses can tell a full stop from the end of an abbreviation
+    if not tokens or not _is_punctuation(tokens[-1]):
         return tokens, text
     if text.endswith(tokens[-1]):
         return tokens[:-1], text.removesuffix(tokens[-1]).rstrip()
     return tokens[:-1], detokenize(spec, tokens[:-1])
+
+
+def _final_mark(spec: Tokenizer, text: str) -> str:
+    """A last word that is all punctuation, or else the mark that ends the last word, with its repeats."""
+    if not _is_punctuation(text[-1:]):
+        return ""
+    if spec.kind == "characters":
+        return text[-1]
+    word = text.split()[-1]
+    return word if _is_punctuation(word) else word.removeprefix(word.rstrip(word[-1]))
 
 
 def round_trip_doubt(spec: Tokenizer, examples: Sequence[Example]) -> list[str]:

@@ -7,7 +7,7 @@ import torch
 
 from eoslab.core.part_inputs import Until
 from eoslab.core.vocabulary import BOS, EOS, PAD, pad
-from eoslab.decode.search import ROWS
+from eoslab.decode.search import ROWS, batches
 from eoslab.engines.generator import Generator
 
 
@@ -27,8 +27,7 @@ def greedy(
     cuts = np.full((len(endings), len(sources)), limits)
     outputs: list[list[int]] = [[] for _ in sources]
     order = np.lexsort((cuts.max(axis=0, initial=0), least, np.array([len(one) for one in sources])))
-    for first in range(0, len(order), ROWS):
-        rows = order[first : first + ROWS]
+    for rows in map(np.array, batches(order.tolist(), sources, ROWS)):
         position = 0
         model.start(pad([sources[row] for row in rows]))
         tokens = torch.full((len(rows),), BOS)

@@ -19,8 +19,8 @@ from eoslab.data.prepare import MAX_TOKENS
 from eoslab.data.reader.pairs import clean
 from eoslab.data.tokenizers import detokenize, tokenize
 from eoslab.decode.states import trace
-from eoslab.decode.stops import LONGEST, generate
-from eoslab.decode.trained import Trained
+from eoslab.decode.stops import generate
+from eoslab.decode.trained import LONGEST, Trained
 from eoslab.models.decoder.settings import DecoderOnly
 from eoslab.train.dyck import state_reader
 from eoslab.train.record import RECORD, WEIGHTS, read_run
@@ -113,7 +113,9 @@ class OpenedRun:
         fitted = {rule.name: self._fitted(rule.name)} if rule.fit or rule.length_model else {}
         if not sources:
             return []
-        chosen = {"stops": (rule.name,), "beam": beam} | ({"length_penalty": 0.0} if beam == 1 else {})
+        chosen = {"stops": (rule.name,), "beam": beam, "past_gold": 0} | (
+            {"length_penalty": 0.0} if beam == 1 else {}
+        )
         decoding = self._study()[0].model_copy(update=chosen)
         return generate(self._trained, sources, decoding, [length or 0] * len(sources), fitted)[0][rule.name]
 
@@ -127,8 +129,8 @@ class OpenedRun:
 
     def _fitted_file(self, stop: str) -> Path | None:
         stops = self._folder / "stops"
-        current = stops / f"{stop}-{self._study()[1]}.safetensors"
-        return current if current.exists() else _newest(stops.glob(f"{stop}[-.]*safetensors"))
+        current = stops / self._study()[1] / f"{stop}.safetensors"
+        return current if current.exists() else _newest(stops.glob(f"**/{stop}[-.]*safetensors"))
 
     def _fitted(self, stop: str) -> tuple[Arrays, Any]:
         if not (path := self._fitted_file(stop)):

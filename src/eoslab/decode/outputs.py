@@ -2,19 +2,42 @@
 
 from collections import Counter, defaultdict
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from eoslab.core import registry
-from eoslab.core.files import read_arrays, write_arrays, write_json
-from eoslab.core.progress import Progress, warn
+from eoslab.core.files import Arrays, read_arrays, write_arrays, write_json
+from eoslab.core.progress import Progress, warn, warnings_kept
 from eoslab.core.specs.evaluation import DOMAINS, Decoding
 from eoslab.core.vocabulary import spelled
-from eoslab.data.examples import stream
+from eoslab.data.doubts import Unknown, coverage
+from eoslab.data.examples import Example, stream, validates_on_id, validation
 from eoslab.decode.stops import generate, limits
 from eoslab.decode.trained import Trained
 
 _CHUNK = 20_000  # sentences between progress lines
+Fitted = dict[str, tuple[Arrays, Any]]
+
+
+def _fit(trained: Trained, decoding: Decoding, split: Path, length_model: Path | None) -> Fitted:
+    fitted: Fitted = {}
+    for rule in (registry.stops[name] for name in decoding.stops):
+        if rule.length_model and length_model:
+            fitted[rule.name] = read_arrays(length_model)
+        elif rule.fit:
+            arrays = rule.fit(trained, list(stream(split, "train")))
+            if not isinstance(arrays, dict):
+                raise rule.fault("should have a `fit` that returns a dictionary of arrays")
+            fitted[rule.name] = arrays, None
+    return fitted
+
+
+def _unknown(trained: Trained, examples: list[Example]) -> dict[str, float]:
+    return {
+        "unreadable_sources": Unknown.among((one.source for one in examples), trained.source).share,
+        "unwritable_references": Unknown.among((one.target for one in examples), trained.target).share,
+    }
 
 
 def decode(
@@ -25,37 +48,48 @@ def decode(
     length_model: Path | None = None,
     device: str = "cpu",
 ) -> None:
-    """Write `{stop: {domain: [output, ...]}}`, and beside it how many outputs hit the length limit."""
+    """Write `{stop: {domain: [output, ...]}}`, and beside it what limited the outputs."""
     trained = Trained(weights, device)
-    fitted = {}
+    fitted = _fit(trained, decoding, split, length_model)
+    (kept := weights.parent / "stops" / output.stem).mkdir(parents=True, exist_ok=True)
+    for name, arrays in fitted.items():  # with the run, so that its folder is all that `eoslab.load` needs
+        write_arrays(kept / f"{name}.safetensors", *arrays)
+    tests = {domain: list(stream(split, domain)) for domain in DOMAINS}
+    parts = dict(tests)
+    if decoding.beam == 1 and not validates_on_id(split):
+        parts["valid"] = validation(split, trained.spec.data.length_of)
+
+    decoded: dict[str, dict[str, list[str]]] = {stop: {part: [] for part in parts} for stop in decoding.stops}
+    hits: dict[str, Counter[str]] = defaultdict(lambda: Counter(dict.fromkeys(parts, 0)))
     progress = Progress()
-    for rule in (registry.stops[name] for name in decoding.stops):
-        if rule.length_model and length_model:
-            fitted[rule.name] = read_arrays(length_model)
-        elif rule.fit:
-            fitted[rule.name] = rule.fit(trained, list(stream(split, "train"))), None
-        if rule.name in fitted:  # kept with the run, so that its folder is all that `eoslab.load` needs
-            write_arrays(weights.parent / f"stops/{rule.name}-{output.stem}.safetensors", *fitted[rule.name])
-    decoded: dict[str, dict[str, list[str]]] = {stop: {d: [] for d in DOMAINS} for stop in decoding.stops}
-    hits: dict[str, Counter[str]] = defaultdict(lambda: Counter(dict.fromkeys(DOMAINS, 0)))
-    beyond = total = 0
-    for domain in DOMAINS:
-        examples = list(stream(split, domain))
-        for first in range(0, len(examples), _CHUNK):
-            chunk = examples[first : first + _CHUNK]
-            sources = [e.source.split() for e in chunk]
-            gold = [e.length + decoding.past_gold for e in chunk]
-            outputs, bound = generate(trained, sources, decoding, gold, fitted)
-            most = np.array(limits(trained, sources, decoding))
-            for stop in outputs:
-                decoded[stop][domain] += map(spelled, outputs[stop])
-            for stop in bound:
-                hits[stop][domain] += int((most <= list(map(len, outputs[stop]))).sum())
-            beyond = beyond + int((most < [e.length for e in chunk]).sum())
-            total = total + len(chunk)
-            if progress.due():
-                progress.show(f"decoded {first + len(chunk)} of {len(examples)} ({domain})")
-    too_long = f"{beyond} of {total} references are longer than an output may be. Raise `max_length`."
-    warn(*(warnings := [too_long] if beyond and hits else []))
-    write_json(output.with_suffix(".limits.json"), {"hits": hits, "warnings": warnings})
+    with warnings_kept() as warnings:
+        for part, examples in parts.items():
+            for first in range(0, len(examples), _CHUNK):
+                chunk = examples[first : first + _CHUNK]
+                sources = [example.source.split() for example in chunk]
+                outputs, bound = generate(
+                    trained, sources, decoding, [example.length for example in chunk], fitted
+                )
+                most = np.array(limits(trained, sources, decoding))
+                for stop in outputs:
+                    decoded[stop][part] += map(spelled, outputs[stop])
+                for stop in bound:
+                    hits[stop][part] += int((most <= list(map(len, outputs[stop]))).sum())
+                if progress.due():
+                    progress.show(f"decoded {first + len(chunk)} of {len(examples)} ({part})")
+        tested = [example for examples in tests.values() for example in examples]
+        if hits:
+            _warn_of_limit(trained, tested, decoding)
+    warnings += coverage(tested, trained.source, trained.target)  # the split has told the terminal
+    unknown = {domain: _unknown(trained, examples) for domain, examples in tests.items() if examples}
+    write_json(output.with_suffix(".limits.json"), {"hits": hits, "warnings": warnings, "unknown": unknown})
     write_json(output, decoded)
+
+
+def _warn_of_limit(trained: Trained, examples: list[Example], decoding: Decoding) -> None:
+    most = limits(trained, [example.source.split() for example in examples], decoding)
+    if beyond := sum(limit < example.length for limit, example in zip(most, examples, strict=True)):
+        warn(
+            f"{beyond} of {len(examples)} references are longer than an output may be. Raise `max_length`, "
+            "unless it is the model that has no more positions."
+        )

@@ -1,6 +1,6 @@
 """Batched beam search."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 import torch
@@ -10,6 +10,22 @@ from eoslab.core.vocabulary import BOS, EOS, PAD, pad
 from eoslab.engines.generator import Generator
 
 ROWS = 256  # hypotheses decoded at once
+_SCORES = 2**24  # of one head's attention over a batch's sources
+
+
+def batches(order: Sequence[int], sources: Sequence[Sequence[int]], rows: int) -> Iterator[list[int]]:
+    """Stretches of `order` with at most `rows` sources, and fewer where those are long."""
+    batch: list[int] = []
+    longest = 0
+    for index in order:
+        longest = max(longest, len(sources[index]))
+        if len(batch) == rows or (batch and (len(batch) + 1) * longest**2 > _SCORES):
+            yield batch
+            batch = []
+            longest = len(sources[index])
+        batch.append(index)
+    if batch:
+        yield batch
 
 
 @torch.no_grad()
@@ -31,9 +47,7 @@ def search(
     """
     order = sorted(range(len(sources)), key=lambda index: (len(sources[index]), limits[index]))
     outputs: dict[int, list[int]] = {}
-    size = max(1, rows // beam)
-    for first in range(0, len(order), size):
-        batch = order[first : first + size]
+    for batch in batches(order, sources, max(1, rows // beam)):
         model.start(pad([sources[index] for index in batch]))
         batch_limits = torch.tensor([limits[index] for index in batch])
         outputs |= _search_batch(model, np.array(batch), batch_limits, allow_eos, ends, beam, length_penalty)

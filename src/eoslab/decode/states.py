@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from eoslab.core.vocabulary import BOS, EOS, PAD, UNK, pad
-from eoslab.decode.search import ROWS
+from eoslab.decode.search import ROWS, batches
 from eoslab.engines.generator import Generator
 
 OWN = -1  # in an output, stands for the word that the model itself chooses there
@@ -28,8 +28,7 @@ def trace(
 ) -> list[Trace]:
     order = sorted(range(len(sources)), key=lambda index: len(outputs[index]))
     traces = {}
-    for first in range(0, len(order), ROWS):
-        batch = order[first : first + ROWS]
+    for batch in batches(order, sources, ROWS):
         model.start(pad([sources[index] for index in batch]))
         steps = []
         tokens = torch.full((len(batch),), BOS)

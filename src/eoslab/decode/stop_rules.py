@@ -8,6 +8,7 @@ import numpy as np
 from eoslab.core import registry
 from eoslab.core.files import Arrays
 from eoslab.core.part_inputs import Prompts, Until
+from eoslab.core.progress import warn
 from eoslab.data.examples import Example
 
 if TYPE_CHECKING:
@@ -22,7 +23,7 @@ def eos(prompts: Prompts) -> Until:
     return Until(eos=True)
 
 
-@registry.stop("oracle", title="Oracle", oracle=True)
+@registry.stop("oracle", title="Oracle", oracle=True, window=True)
 def oracle(prompts: Prompts) -> Sequence[int]:
     """The reference's length."""
     assert prompts.gold_lengths is not None
@@ -32,10 +33,17 @@ def oracle(prompts: Prompts) -> Sequence[int]:
 @registry.stop("fertility", title="Fertility", length_model=True)
 def fertility(prompts: Prompts) -> np.ndarray:
     """The length that a small model predicts from the source."""
-    from eoslab.models.fertility.network import predicted_lengths
+    from eoslab.models.fertility.network import predicted_lengths, rivals_disagree
 
     assert prompts.fitted
-    return predicted_lengths(*prompts.fitted, prompts.sources)
+    lengths = predicted_lengths(*prompts.fitted, prompts.sources)
+    if disputed := rivals_disagree(*prompts.fitted, prompts.sources, lengths):
+        warn(
+            f"Length models that are all exact in training disagree on {disputed:,} of {len(lengths):,} "
+            "sources. "
+            "The training data does not settle those lengths, so `fertility` may get them wrong."
+        )
+    return np.nan_to_num(lengths).clip(min=0)
 
 
 def _fit_probe(trained: "Trained", training: list[Example]) -> Arrays:

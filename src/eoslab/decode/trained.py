@@ -12,6 +12,8 @@ from eoslab.decode.states import Trace, trace
 from eoslab.models.build import generator_for
 from eoslab.train.record import RECORD
 
+LONGEST = 4096  # output; OpenNMT's sinusoids end at 5,000
+
 
 class Trained:
     def __init__(self, weights: Path, device: str = "cpu") -> None:
@@ -29,6 +31,10 @@ class Trained:
 
     def encode(self, sources: Sequence[Sequence[str]]) -> list[list[int]]:
         return [encode_source(self.source, words, self.spec.model) for words in sources]
+
+    def room(self, source: Sequence[str]) -> int:
+        """The most tokens that the model can write for it."""
+        return min(LONGEST, self.model.room(len(source))) if hasattr(self.model, "room") else LONGEST
 
     def follow(self, examples: Sequence[Example]) -> list[Trace]:
         """The decoder's states as it reads each example's target."""

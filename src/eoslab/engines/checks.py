@@ -30,6 +30,8 @@ class Trial:
 
     @torch.no_grad()
     def complaint(self) -> str | None:
+        if not self._whole[self._real].isfinite().all():
+            return "gives NaN before it is trained"
         if self._looks_ahead():
             return "looks ahead: what it gives for a token depends on later ones"
         if self._heeds_padding():

@@ -7,7 +7,10 @@ from torch import Tensor
 
 
 class Generator(Protocol):
-    """Decodes one batch at a time, a token at a time."""
+    """Decodes one batch at a time, a token at a time.
+
+    One with a last position also has `room(source_length)`, the most tokens that it can write.
+    """
 
     def start(self, sources: np.ndarray) -> None:
         """Encode padded `sources` (B, S)."""

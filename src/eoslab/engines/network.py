@@ -22,11 +22,15 @@ class TeacherForcing(TorchLearner[Pairs]):
 
     adversary: PositionAdversary | None = None
 
+    def counted(self, targets: Tensor) -> Tensor:
+        """Which tokens the loss covers."""
+        return targets != PAD
+
     def objective(self, batch: Pairs) -> tuple[Tensor, float, int]:
         prefix = np.insert(batch.targets[:, :-1], 0, BOS, axis=1)
         sources, targets, read = (torch.tensor(ids, device=self.device) for ids in (*batch, prefix))
         logits, states = self.model(sources, read)
-        real = targets != PAD
+        real = self.counted(targets)
         smoothing = getattr(self.training, "label_smoothing", 0.0)
         loss = cross_entropy(logits[real], targets[real], reduction="sum", label_smoothing=smoothing)
         total = loss + self.adversary(states, real) if self.adversary else loss
@@ -40,7 +44,11 @@ class ReadsWords(torch.nn.Module):
 
 
 def built(spec: Model, vocabularies: Vocabularies) -> torch.nn.Module:
+    part = registry.models[spec.kind]
+    part.check_call(spec.network, "`network(self, source_words, target_words)`", *vocabularies.sizes)
     network = spec.network(*vocabularies.sizes)
+    if not isinstance(network, torch.nn.Module):
+        raise part.fault(f"should return a PyTorch module from `network`, not {type(network).__name__}")
     for module in network.modules():
         if isinstance(module, ReadsWords):
             module.vocabularies = vocabularies
@@ -51,22 +59,33 @@ class NetworkLearner(TeacherForcing):
     def __init__(self, run: Seq2SeqRun, vocabularies: Vocabularies, longest: int, device: str) -> None:
         torch.manual_seed(run.seed)
         network = built(run.model, vocabularies)
-        _check(run.model, network, vocabularies.sizes)
+        width = _check(run.model, network, vocabularies.sizes)
+        if run.adversary_weight and width != run.model.hidden:
+            raise registry.models[run.model.kind].fault(
+                "should have states as wide as `hidden`, for the adversary"
+            )
         if run.adversary_weight:
             self.adversary = PositionAdversary(run.model.hidden, longest, run.adversary_weight)
         super().__init__(run.model, network.train(), run.seed, device, self.adversary)
 
 
 @torch.no_grad()
-def _check(spec: Model, network: torch.nn.Module, sizes: tuple[int, int]) -> None:
-    """A network that sees the next token would train to a perfect loss, and then decode nonsense."""
+def _check(spec: Model, network: torch.nn.Module, sizes: tuple[int, int]) -> int:
+    """Returns its states' width. One that sees the next token would train well, and then decode nonsense."""
     part = registry.models[spec.kind]
-    sources = torch.full((1, 2), sizes[0] - 1)
-    found = [network.eval()(sources, torch.tensor([[BOS, 0, last]])) for last in (0, sizes[1] - 1)]
-    if not isinstance(found[0], tuple) or len(found[0]) != 2 or found[0][0].shape != (1, 3, sizes[1]):
+    part.check_call(network.forward, "`forward(self, sources, prefix)` in its network", "sources", "prefix")
+    sources = torch.full((2, 2), sizes[0] - 1)
+    prefix = torch.tensor([[BOS, 0, 0], [BOS, 0, sizes[1] - 1]])
+    found = network.eval()(sources, prefix)
+    pair = isinstance(found, tuple) and len(found) == 2 and all(isinstance(one, Tensor) for one in found)
+    if not pair or found[0].shape != (2, 3, sizes[1]) or found[1].shape[:-1] != (2, 3):
         raise part.fault("should have a network that returns logits (B, T, V) and states (B, T, H)")
-    if not torch.allclose(found[0][0][:, :2], found[1][0][:, :2], atol=1e-5):
+    logits, states = found
+    if logits.isnan().any() or not states.isfinite().all():
+        raise part.fault("has a network that returns NaN before it is trained")
+    if not torch.allclose(logits[0, :2], logits[1, :2], atol=1e-5):
         raise part.fault("has a network whose logits depend on later tokens of the prefix. Mask them")
+    return states.shape[2]
 
 
 def loaded(spec: Model, vocabularies: Vocabularies, weights: Arrays, device: str) -> Any:

@@ -10,6 +10,7 @@ from eoslab.core.specs.evaluation import Analysis, Decoding
 from eoslab.core.specs.model import Model
 from eoslab.core.specs.runs import FertilityRun, Seq2SeqRun
 from eoslab.engines.choice import engine_for
+from eoslab.models.layered import Attending
 from eoslab.pipeline.folders import (
     DyckRunFolder,
     DyckStrings,
@@ -22,6 +23,7 @@ from eoslab.pipeline.folders import (
 )
 from eoslab.pipeline.study import needs
 
+_READ_SECONDS = 1e-9  # for each number in a decoder's cache
 _EPOCHS = 12  # what the plateau schedule usually takes
 _GPU_SECONDS = 10 * 3600  # a run longer than this on a core is one for a GPU
 
@@ -74,7 +76,7 @@ def _pairs(source: Source) -> int:
 def shape(source: Source, split: Split) -> Shape:
     """A guess at a split that has not been made yet."""
     pairs = _pairs(source)
-    cutoff = split.cutoff if isinstance(split.cutoff, int) else 15
+    cutoff = split.cutoff if isinstance(split.cutoff, int) else source.guess.length
     least, for_each_token = source.guess.short_share
     share = split.cutoff if isinstance(split.cutoff, float) else min(0.9, least + for_each_token * cutoff)
     long = min(int(pairs * (1 - share)), split.test_size or pairs)
@@ -83,7 +85,7 @@ def shape(source: Source, split: Split) -> Shape:
         train=int(pairs * share),
         test=long + min(split.held_out_max, pairs // 20),
         length=cutoff * source.guess.mean_length,
-        test_length=cutoff + 10,
+        test_length=max(cutoff + 10, 1.2 * cutoff),
         words=int(25 * (pairs * share) ** 0.6) if source.files else 100,
     )
 
@@ -101,16 +103,34 @@ def _weights(model: Model, words: int) -> tuple[int, int]:
     return body + table, body + 3 * table
 
 
+def _attention_scores(model: Model, length: float) -> float:
+    """For each target token, if its source is as long as its target."""
+    return 4 * length * model.layers * model.heads if isinstance(model, Attending) else 0
+
+
+def _head_width(model: Model) -> int:
+    return model.hidden // model.heads if isinstance(model, Attending) else 0
+
+
 def training(run: Seq2SeqRun, data: Shape, device: str = "cpu") -> Cost:
     model = run.model
     speed = run.model.workload(engine_for(run, device))
     accumulate = getattr(model, "accumulate", 1)
     used, weights = _weights(model, data.words)
-    tokens = model.batch_size * (data.length if model.batch_unit == "examples" else 1) * accumulate
+    batch = (
+        model.batch_size * data.length
+        if model.batch_unit == "examples"
+        else max(model.batch_size, data.length)
+    )
+    tokens = batch * accumulate
     steps = model.steps or _EPOCHS * data.train * data.length / tokens
-    step = accumulate * speed.step_seconds + 6 * used * tokens / speed.flops
+    scores = _attention_scores(model, data.length) * tokens
+    step = (
+        accumulate * speed.step_seconds + (6 * used * tokens + 6 * scores * _head_width(model)) / speed.flops
+    )
     seconds = speed.start_seconds + steps * step
     memory = 1500 + weights * 60e-6 + tokens * min(data.words, model.vocabulary) * 16e-6 + data.train * 2e-3
+    memory += scores * 16e-6 + tokens * model.hidden * 4e-4
     return Cost(
         seconds=seconds, memory_mb=int(memory), disk_mb=weights * 4e-6, needs_gpu=seconds > _GPU_SECONDS
     )
@@ -121,7 +141,10 @@ def decoding(run: Seq2SeqRun, data: Shape, spec: Decoding) -> Cost:
     trained = training(run, data)
     passes = 2 if spec.beam == 1 else spec.beam * len(spec.stops)
     tokens = data.test * data.test_length * passes
-    seconds = speed.start_seconds + tokens * (1e-5 + 2 * _weights(run.model, data.words)[0] / speed.flops)
+    attending = _attention_scores(run.model, data.test_length) * _head_width(run.model) * _READ_SECONDS
+    seconds = speed.start_seconds + tokens * (
+        1e-5 + 2 * _weights(run.model, data.words)[0] / speed.flops + attending
+    )
     disk = data.test * data.test_length * len(spec.stops) * 8e-6
     return Cost(
         seconds=seconds,

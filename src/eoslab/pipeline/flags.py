@@ -6,6 +6,7 @@ changes. That is right for these: a moved plug-in or another device makes nothin
 
 import json
 import shlex
+from collections import defaultdict
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -15,12 +16,6 @@ from eoslab.pipeline.folders import Seq2SeqRunFolder, TrainedFolder
 from eoslab.pipeline.lookup import Lookup, Wildcards
 from eoslab.pipeline.resources import Resources
 from eoslab.pipeline.study import Study
-
-
-def _plugin_flags(used: list[revisions.Use]) -> list[str]:
-    origins = (use.part.origin for use in used if use.part and use.part.origin)
-    files = sorted({origin.entry or str(origin.file) for origin in origins})
-    return ["--plugins", *files, "--plugin-hashes", json.dumps(revisions.plugged_in(used))] if files else []
 
 
 def forced_runs(workflow: Any, study: Study) -> set[str]:
@@ -46,6 +41,24 @@ class Flags:
         self._find = find
         self._resources = resources
         self._forced = forced
+        self._vocabularies: dict[str, set[int]] = defaultdict(set)
+        for folder in study.runs:
+            if isinstance(folder, Seq2SeqRunFolder):
+                self._vocabularies[folder.tests.path].add(folder.spec.model.vocabulary)
+
+    def _plugins(self, used: list[revisions.Use]) -> list[str]:
+        """A job that uses one plug-in loads all, in their order, since one may import another."""
+        origins = [use.part.origin for use in used if use.part and use.part.origin]
+        if not origins:
+            return []
+        imported = sorted({str(origin.file) for origin in origins if not origin.entry})
+        hashes = json.dumps(revisions.plugged_in(used))
+        return ["--plugins", *self._study.config.plugins, *imported, "--plugin-hashes", hashes]
+
+    def of_split(self, wildcards: Wildcards, output: object) -> str:
+        """The vocabularies against which a split warns of unknown words."""
+        sizes = sorted(self._vocabularies[self._find.split(wildcards).path])
+        return shlex.join(["--vocabularies", *map(str, sizes)])
 
     def of_job(self, wildcards: Wildcards, output: object) -> str:
         made = self._find.made(wildcards)
@@ -56,12 +69,12 @@ class Flags:
             words += ["--again"]
         if isinstance(made, Seq2SeqRunFolder) and (limit := made.evaluation.decodings[0].max_length):
             words += ["--max-length", str(limit)]
-        return shlex.join(words + _plugin_flags(made.uses))
+        return shlex.join(words + self._plugins(made.uses))
 
     def of_cohorts(self, wildcards: object, output: object) -> str:
         used = [use for folder in self._study.for_cohorts() for use in folder.uses]
         device = "cuda" if self._resources.of_cohorts["gpu"] else "cpu"
-        return shlex.join(["--device", device, *_plugin_flags(used)])
+        return shlex.join(["--device", device, *self._plugins(used)])
 
     def of_summary(self, wildcards: object, output: object) -> str:
         return shlex.join(["--plugins", *self._study.config.plugins])

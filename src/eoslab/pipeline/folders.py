@@ -43,8 +43,11 @@ class Folder(Generic[S]):
 
     @cached_property
     def path(self) -> str:
-        plugged_in = revisions.plugged_in(self.uses)
-        return f"{self.stem}.{digest(plugged_in)[:6]}" if plugged_in else self.stem
+        return self.path_under(revisions.plugged_in(self.uses))
+
+    def path_under(self, plugins: Mapping[str, str]) -> str:
+        """`plugins` has the hash of each of the user's parts."""
+        return f"{self.stem}.{digest(plugins)[:6]}" if plugins else self.stem
 
     @property
     def hash(self) -> str:
@@ -225,7 +228,13 @@ class Seq2SeqRunFolder(TrainedFolder[Seq2SeqRun]):
     @property
     def targets(self) -> list[str]:
         weights = [folder.weights for folder in (self, self.length_model) if folder]
-        return [*self.parts.values(), *weights, f"{self.path}/decoding.json"]
+        return [*self.parts.values(), *weights, *self.for_opening]
+
+    @property
+    def for_opening(self) -> list[str]:
+        """What a user may read after the study: its outputs, and how it decodes."""
+        stops = [f"{self.path}/stops/{result.name}" for result in self.decoded]
+        return [*(result.path for result in self.decoded), *stops, f"{self.path}/decoding.json"]
 
 
 RunFolder = DyckRunFolder | Seq2SeqRunFolder

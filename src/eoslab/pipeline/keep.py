@@ -5,31 +5,49 @@ from pathlib import Path
 from typing import Any
 
 from eoslab.core import revisions
+from eoslab.core.errors import EoslabError
 from eoslab.core.files import read_json, write_text
-from eoslab.core.specs.base import digest
+from eoslab.core.specs.base import Spec, digest
 from eoslab.core.version import VERSION
-from eoslab.pipeline.folders import TrainedFolder
-from eoslab.pipeline.stored import best
+from eoslab.pipeline import history
+from eoslab.pipeline.folders import Folder, TrainedFolder
 from eoslab.pipeline.study import Study
 
 _KEPT = ".kept"  # holds the hash of code that the user has accepted for a run
 
 
-def keep(study: Study) -> list[Path]:
-    """Accept finished runs as today's, although a plug-in or eoslab has been edited. Returns the folders."""
-    kept = []
-    for folder in study.folders.values():
-        wanted = Path(folder.path)
-        if not Path(folder.marker).exists():
-            earlier = [path.parent for path in Path().glob(f"{folder.stem}.*/{Path(folder.marker).name}")]
-            if source := best(earlier, folder.marker):
-                if wanted.exists():  # an unfinished attempt under the new code
-                    wanted.rename(wanted.with_name(f"unfinished-{digest(wanted.stat())}-{wanted.name}"))
-                kept.append(source.rename(wanted))
+def _before_the_edit(folder: Folder[Spec], hashes: history.Hashes | None) -> Path | None:
+    """The folder as the study last had it. With no `hashes` to tell, it must have no rival."""
+    marker = Path(folder.marker).name
+    if hashes is None:
+        found = [path.parent for path in Path().glob(f"{folder.stem}.*/{marker}")]
+        if len(found) > 1:
+            raise EoslabError(
+                f"Which of {', '.join(map(str, found))} was last used? Undo your edit, run the study, make "
+                "the "
+                "edit again, and then keep."
+            )
+        return found[0] if found else None
+    earlier = Path(folder.path_under({use: hashes.get(use, "") for use in revisions.plugged_in(folder.uses)}))
+    return earlier if (earlier / marker).exists() else None
+
+
+def keep(study: Study) -> list[str]:
+    """Accept finished runs as today's, although a plug-in or eoslab has been edited. Returns their names."""
+    hashes = history.replaced(study)
+    lacking = (folder for folder in study.folders.values() if not Path(folder.marker).exists())
+    kept = {}
+    for wanted, source in [(Path(folder.path), _before_the_edit(folder, hashes)) for folder in lacking]:
+        if source:
+            if wanted.exists():  # an unfinished attempt under the new code
+                wanted.rename(wanted.with_name(f"unfinished-{digest(wanted.stat())}-{wanted.name}"))
+            kept[str(wanted)] = f"{source} -> {source.rename(wanted)}"
+    if kept:
+        history.note(study, finished=True)
     for run in trained_by_other_code(study):
         write_text(Path(run.path, _KEPT), revisions.training_code(run.spec))
-        kept.append(Path(run.path))
-    return list(dict.fromkeys(kept))
+        kept.setdefault(run.path, run.path)
+    return list(kept.values())
 
 
 def _by_other_code(folder: TrainedFolder[Any]) -> bool:

@@ -1,5 +1,6 @@
 """What the Snakefile does as it is read, and when a study starts and ends."""
 
+import atexit
 import json
 import os
 import sys
@@ -15,7 +16,7 @@ from eoslab.core.errors import EoslabError
 from eoslab.core.files import read_json, write_json
 from eoslab.core.progress import FORECAST, WATCHED
 from eoslab.core.specs.base import digest
-from eoslab.pipeline import costs, preemption
+from eoslab.pipeline import costs, history, preemption
 from eoslab.pipeline.adopt import adopt
 from eoslab.pipeline.ending import ending
 from eoslab.pipeline.flags import Flags, forced_runs
@@ -55,6 +56,9 @@ class Launch:
         self.study = Study.thaw(self._frozen) if self._frozen else Study.of(settings)
         if workflow.is_main_process and (count := adopt(self.study)):
             print(f"Found {count} folders under earlier names, and reused them.", file=sys.stderr)
+        self._has_jobs = False
+        if workflow.is_main_process:
+            atexit.register(self._note_idle_study)
         self.find = Lookup(self.study)
         self.resources = Resources(workflow, self.study.config, self.find)
         self.flags = Flags(self.study, self.find, self.resources, cache(self._forced))
@@ -71,7 +75,14 @@ class Launch:
         cores = len(jobs) if on_cluster(self._workflow) else min(self._workflow.cores, devices.cores())
         print(FORECAST + json.dumps([len(jobs), cores, seconds]), file=sys.stderr)
 
+    def _note_idle_study(self) -> None:
+        """With nothing to be done, Snakemake calls neither `start` nor `finish`."""
+        if self._workflow.executor_plugin and not self._workflow.dryrun and not self._has_jobs:
+            history.note(self.study, finished=False)
+
     def start(self) -> None:
+        self._has_jobs = True
+        history.note(self.study, finished=False)
         if WATCHED in os.environ:
             self._tell_forecast()
         if not on_cluster(self._workflow):
@@ -96,6 +107,7 @@ class Launch:
 
     def finish(self) -> None:
         """`eoslab run` ends with the short summary, and plain Snakemake with the tables."""
+        history.note(self.study, finished=True)
         shown = "summary.txt" if WATCHED in os.environ else "README.md"
         endings = [ending(Path(summary.folder), shown, self._started) for summary in self.summaries.values()]
         print(*filter(None, [*endings, notice(self.study)]), sep="\n")

@@ -1,25 +1,17 @@
 """`eoslab run`'s view of a study. It only reads what Snakemake and the jobs print."""
 
 import json
-import os
 import re
-import signal
-import subprocess
-import sys
 import time
-from contextlib import nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
-from tempfile import TemporaryFile
 
-from rich.console import Console, Group, RenderableType
-from rich.live import Live
+from rich.console import Group, RenderableType
 from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from eoslab.core.progress import FORECAST, WATCHED
-from eoslab.pipeline.ending import ending
+from eoslab.core.progress import FORECAST
 
 _DONE = re.compile(r"(\d+) of (\d+) steps \(.*\) done")
 _TRAINING = re.compile(r"(\S+): epoch \d+, step (\d+)(?: of (\d+))?, loss (\S+)")
@@ -104,32 +96,3 @@ class State:
             )
             return line if due else None
         return None if _CHATTER.match(line) else line
-
-
-def watch(command: list[str], folder: Path | None) -> int:
-    """Run Snakemake, and return its exit status. With nothing to do, show the summary in `folder`."""
-    console = Console(stderr=True, highlight=False)
-    state = State()
-    with TemporaryFile() as output:
-        process = subprocess.Popen(
-            command,
-            env=os.environ | {WATCHED: "1"},
-            stdout=output,
-            stderr=subprocess.PIPE,
-            text=True,
-            errors="replace",
-        )
-        signal.signal(
-            signal.SIGINT, lambda *_: None
-        )  # the terminal tells Snakemake too, which then tidies up
-        signal.signal(signal.SIGTERM, lambda *_: process.terminate())
-        with Live(state, console=console, transient=True) if console.is_terminal else nullcontext():
-            for line in process.stderr or ():
-                if (shown := state.read(line.rstrip("\n"), plain=not console.is_terminal)) is not None:
-                    console.out(shown)
-        status = process.wait()
-        output.seek(0)
-        sys.stdout.buffer.write(output.read())
-    if folder and state.idle and not status:
-        print(ending(folder, "summary.txt"))
-    return status if status >= 0 else 128 - status

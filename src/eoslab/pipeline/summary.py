@@ -12,9 +12,11 @@ from eoslab.core import fingerprint, papers, registry
 from eoslab.core.files import sha256
 from eoslab.core.parts import Part
 from eoslab.core.specs.base import digest
+from eoslab.pipeline.folders import Seq2SeqRunFolder
 from eoslab.pipeline.jobs import module_of
 from eoslab.pipeline.study import Study
 
+_COLLECTED = ("metrics.csv", "runs.csv", "by_length.csv", "verdicts.csv", "effects.csv", "records.jsonl")
 _PAPERS_FILES = {
     "collect_metrics": ("claims",),
     "tabulate_tables": ("claims", "tables", "positions"),
@@ -68,10 +70,12 @@ class Summary:
         return sorted({*parts, *self.contents.records})
 
     def targets(self, *names: str) -> list[str]:
-        """With the notes on decoding, so that `eoslab translate` follows whatever was summed up last."""
+        """With the CSV files and the runs' outputs, so that whichever was deleted is made again."""
         runs = [] if self.name == "published" or self.study.config.partial else self.study.runs
-        notes = [f"{folder.path}/decoding.json" for folder in runs if folder.run.evaluation]
-        return [self.contents_file, *(f"{self.folder}/{name}" for name in names), *notes]
+        outputs = [
+            path for folder in runs if isinstance(folder, Seq2SeqRunFolder) for path in folder.for_opening
+        ]
+        return [self.contents_file, *(f"{self.folder}/{name}" for name in (*_COLLECTED, *names)), *outputs]
 
 
 def code(rule: str) -> str:

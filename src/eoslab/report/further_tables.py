@@ -2,11 +2,11 @@
 
 from eoslab.compare.positions import position_grids
 from eoslab.compare.records import Record
-from eoslab.compare.results import Results
+from eoslab.compare.results import Key, Results
 from eoslab.compare.systems import ORACLE, OWN_STOP
 from eoslab.core import papers
 from eoslab.report import names
-from eoslab.report.listings import by_system, headings, listing
+from eoslab.report.listings import by_system, headings, listing, runs_of
 from eoslab.report.position_table import position_table
 from eoslab.report.table import Table
 from eoslab.score.errors import KINDS
@@ -35,8 +35,27 @@ def _error_kinds(results: Results) -> Table:
     )
 
 
+def _coverage(results: Results) -> Table:
+    columns = {
+        f"{title}, {names.DOMAINS[domain]}": ("", domain, metric)
+        for metric, title in (("unreadable_sources", "Sources"), ("unwritable_references", "References"))
+        for domain in names.DOMAINS
+    }
+    rows = [[Key(*run, *column) for column in columns.values()] for run in runs_of(results)]
+    return listing(
+        results,
+        "coverage",
+        "Unknown words: the share of test sources that a model cannot read, and of references that it "
+        "cannot write",
+        list(columns),
+        [keys for keys in rows if any(results.cell(key).median for key in keys)],
+        "An example counts if any of its words is not in the model's vocabulary. Models with none are left "
+        "out.",
+    )
+
+
 def further_tables(results: Results, records: list[Record]) -> list[Table]:
     tables = [table for paper in papers.modules("tables") for table in paper.further_tables(results)]
     tables += [position_table(grid, results) for grid in position_grids(records)]
-    tables += [_without_oracle(results), _error_kinds(results)]
+    tables += [_without_oracle(results), _error_kinds(results), _coverage(results)]
     return [table for table in tables if table.rows]

@@ -13,6 +13,8 @@ _METRICS = {
     "position_r2_shuffled": "shuffled position R²",
     "pca_variance": "variance in two components",
     "probe_baseline": "accuracy of always answering no",
+    "unreadable_sources": "share of sources with an unknown word",
+    "unwritable_references": "share of references with an unknown word",
     "hit_limit": "share cut at the length limit",
 }
 

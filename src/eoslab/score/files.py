@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from sacrebleu import BLEU
@@ -12,7 +13,7 @@ from eoslab.core.progress import warn
 from eoslab.core.specs.data import Layout, Tokenizer
 from eoslab.data.examples import Example
 from eoslab.data.languages import bleu_tokenizer, is_unspaced
-from eoslab.data.reader.pairs import clean, read_targets
+from eoslab.data.reader.pairs import clean, opened, read_targets
 from eoslab.data.tally import Tally
 from eoslab.data.tokenizers import tokenize
 from eoslab.score.measure import measure, scoring_set
@@ -26,9 +27,10 @@ def score_files(
     layout: Layout | None = None,
     bleu: str | None = None,
     by_length: str | None = None,
+    hyp_column: str | None = None,
 ) -> dict[str, object]:
     """With a `window`, the oracle cuts each output. `by_length` is the side whose length breaks it down."""
-    sources, hypotheses, references = _paired(hyp, refs, layout or Layout())
+    sources, hypotheses, references = _paired(hyp, refs, layout or Layout(), hyp_column)
     bleu = bleu or bleu_tokenizer(None, references[0])
     tokenizer = Tokenizer(kind="characters" if is_unspaced(references[0]) else "whitespace")
 
@@ -68,14 +70,17 @@ def score_files(
     return result
 
 
-def _read(path: Path, layout: Layout) -> list[tuple[str, str]]:
+def _read(path: Path, layout: Layout, **role: Any) -> list[tuple[str, str]]:
     tally = Tally()
-    rows = [(" ".join(clean(a).split()), clean(b)) for a, b in read_targets(path, layout, tally)]
+    file = replace(opened(path, layout, tally), **role)
+    rows = [(" ".join(clean(a).split()), clean(b)) for a, b in read_targets(file)]
     warn(*tally.warnings)
     return rows
 
 
-def _paired(hyp: Path, refs: list[Path], layout: Layout) -> tuple[list[str], list[str], list[list[str]]]:
+def _paired(
+    hyp: Path, refs: list[Path], layout: Layout, hyp_column: str | None
+) -> tuple[list[str], list[str], list[list[str]]]:
     """The sources if there are any, the outputs, and each file's references."""
     first = _read(refs[0], layout)
     while first and not first[-1][1]:
@@ -85,8 +90,8 @@ def _paired(hyp: Path, refs: list[Path], layout: Layout) -> tuple[list[str], lis
     if empty := [number for number, (_, text) in enumerate(first, 1) if not text]:
         raise EoslabError(f"{refs[0]}, line {empty[0]}: the reference is empty.")
     columns = []
-    for path, own in ((hyp, Layout(encoding=layout.encoding)), *((path, layout) for path in refs[1:])):
-        rows = _read(path, own)
+    outputs = _read(hyp, Layout(encoding=layout.encoding), holds_outputs=True, output_column=hyp_column)
+    for path, rows in ((hyp, outputs), *((path, _read(path, layout)) for path in refs[1:])):
         while len(rows) > len(first) and not rows[-1][1]:
             rows.pop()
         if len(rows) != len(first):

@@ -100,4 +100,6 @@ def measure(name: str, outputs: Sequence[str], references: Sequence[str], test: 
     if isinstance(whole, Measurement):
         return whole
     lengths = np.fromiter(map(len, Tokens(outputs)), int)
-    return Measurement(number(whole), lambda rows: number(apply(rows)), lengths)
+    if (value := number(whole)) is not None and not np.isfinite(value):
+        raise metric.fault(f"should return a finite number, or None where it is undefined, not {value}")
+    return Measurement(value, lambda rows: number(apply(rows)), lengths)

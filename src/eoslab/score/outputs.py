@@ -10,11 +10,11 @@ from eoslab.core.files import read_json
 from eoslab.core.specs.data import Split
 from eoslab.core.specs.evaluation import DOMAINS, Scoring
 from eoslab.core.vocabulary import unspelled
-from eoslab.data.examples import Example, stream
+from eoslab.data.examples import Example, stream, validation
 from eoslab.data.languages import bleu_tokenizer
 from eoslab.data.tokenizers import round_trip_doubt
 from eoslab.score.errors import KINDS, error_kind
-from eoslab.score.measure import measure, scoring_set
+from eoslab.score.measure import Measurement, measure, scoring_set
 from eoslab.score.scores import Scores
 
 
@@ -46,6 +46,11 @@ def score(output: Path, scoring: Scoring, data: Split, split: Path, decoded: lis
                 scorer.add(stop, domain, outputs, [example for part in parts for example in tests[part]])
                 if hits := limited["hits"].get(rule):
                     scores.add(domain, "hit_limit", sum(hits[part] for part in parts) / len(outputs), stop)
+            if "valid" in saved:
+                scorer.validate(stop, list(map(unspelled, saved["valid"])), validation(split, data.length_of))
+        for domain, shares in limited["unknown"].items() if beam == "beam1" else ():
+            for name, share in shares.items():
+                scores.add(domain, name, share)
     scores.write(output)
 
 
@@ -57,15 +62,24 @@ class Scorer:
     cutoff: int
     bleu_tokenizer: str
 
+    def _measure(self, stop: str, outputs: list[str], examples: list[Example]) -> dict[str, Measurement]:
+        runs_on = stop in registry.stops and registry.stops[stop].window  # which it never does in a beam
+        window = self.scoring.oracle_window if runs_on else None
+        test = scoring_set(examples, self.data.corpus.target_tokenizer, window, self.bleu_tokenizer)
+        references = [example.target for example in examples]
+        return {name: measure(name, outputs, references, test) for name in self.scoring.metrics}
+
+    def validate(self, stop: str, outputs: list[str], examples: list[Example]) -> None:
+        """These scores decide the run's flags, and are in no table."""
+        rows = self.scores.details.setdefault("validation", [])
+        for name, found in self._measure(stop, outputs, examples).items():
+            if found.value is not None:
+                rows.append({"stop": stop, "domain": "valid", "metric": name, "value": found.value})
+
     def add(self, stop: str, domain: str, outputs: list[str], examples: list[Example]) -> None:
         scores = self.scores
         scoring = self.scoring
-        greedy_oracle = stop in registry.stops and registry.stops[stop].oracle
-        window = scoring.oracle_window if greedy_oracle else None
-        test = scoring_set(examples, self.data.corpus.target_tokenizer, window, self.bleu_tokenizer)
-        measured = {
-            name: measure(name, outputs, [e.target for e in examples], test) for name in scoring.metrics
-        }
+        measured = self._measure(stop, outputs, examples)
         for name, found in measured.items():
             scores.add(domain, name, found.value, stop)
             if found.signature:
@@ -74,7 +88,7 @@ class Scorer:
         if domain in DOMAINS:
             lengths = np.array([example.length_of(self.data.length_of) for example in examples])
             scores.details["by_length"][f"{stop}/{domain}"] = main.by_length(lengths)
-        if main.bootstrap and greedy_oracle and domain == "ood":
+        if main.bootstrap and stop == roles.oracle() and domain == "ood":
             scores.details["bootstrap"][stop] = main.bootstrap()
         if "exact_match" in measured and domain == "ood":
             kept = measured["exact_match"].lengths

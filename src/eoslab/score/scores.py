@@ -28,6 +28,7 @@ class SplitSummary(TypedDict):
     cutoff: int
     corpus: dict[str, Any]
     parts: dict[str, int]
+    long_validation: NotRequired[int]  # examples past the cutoff
     overlap: NotRequired[dict[str, int]]
 
 
@@ -46,6 +47,7 @@ class Decoded(TypedDict):
 class Details(TypedDict, total=False):
     split: SplitSummary
     warnings: list[str]
+    validation: list[Row]  # on training lengths, where the in-domain set is not the validation set
     training_lengths: list[int]
     by_length: dict[str, Curve]  # by "<stop>/<domain>"
     by_distance: dict[str, Curve]  # by domain

@@ -48,14 +48,14 @@ def _pair(command: str) -> tuple[str, str]:
     return command, " ".join(action for clause in clauses_of(command) for action in clause)
 
 
-@registry.task("scan", title="SCAN", lengths=(1, LONGEST))
+@registry.task("scan", title="SCAN", lengths=(1, LONGEST), distinct=True)
 def pairs(rng: np.random.Generator | None = None) -> list[tuple[str, str]]:
     """All 20,910 commands with their actions, in the order of the sorted official file."""
     joined = map(" ".join, product(_CLAUSES, _CONJUNCTIONS, _CLAUSES))
     return [_pair(command) for command in sorted([*_CLAUSES, *joined])]
 
 
-@registry.task("scan_clauses", title="SCAN with more clauses")
+@registry.task("scan_clauses", title="SCAN with more clauses", distinct=True)
 def more_clauses(
     rng: np.random.Generator, size: Size = 40_000, clauses: Few = 4
 ) -> Iterator[tuple[str, str]]:

@@ -90,7 +90,7 @@ def _sentence(words: list[str]) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
-@registry.task("synthetic", title="synthetic German-English", lengths=(SHORTEST, LONGEST))
+@registry.task("synthetic", title="synthetic German-English", lengths=(SHORTEST, LONGEST), distinct=True)
 def pairs(unused: np.random.Generator | None = None) -> list[tuple[str, str]]:
     """`SIZE` distinct pairs of one to three clauses, always the same."""
     rng = random.Random(0)

@@ -43,6 +43,8 @@ class Checkpoint:
 
     def _stop(self, kind: int, frame: FrameType | None) -> None:
         self._stopping = True  # acted on between steps, when the state is whole
+        if kind == signal.SIGINT:
+            signal.signal(kind, signal.SIG_DFL)  # so that a second Ctrl-C ends a step that is stuck
 
     def resume(self) -> tuple[dict[str, Any] | None, Arrays]:
         """Restore the learner, and return the saved place and best weights, if there are any."""

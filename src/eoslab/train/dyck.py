@@ -63,7 +63,14 @@ def apply_condition(strings: np.ndarray, run: DyckRun, testing: bool = False) ->
     lengths = strings.argmax(axis=1)  # the first PAD, which is the largest symbol
     eos = np.full(len(strings), registry.conditions[run.condition].eos)
     if not testing:
-        targets = conditioned(run.condition, strings, lengths, run.data.train_lengths[0], run.seed)
+        targets = conditioned(
+            run.condition,
+            strings,
+            lengths,
+            run.data.train_lengths[0],
+            run.seed,
+            2 * run.data.bracket_types + 1,
+        )
         strings = targets.tokens
         lengths = targets.lengths
         eos = targets.eos

@@ -26,6 +26,7 @@ _DESIGNS = {
     "auto": ["window", "product"],
     "stack": ["backward_stack", "stack"],
 }
+_EXACT = 0.999  # of the longest training examples
 _SHORT_SHARE = 0.85
 _LINEAR_WORDS = 2000  # the commonest; the others share one count
 _ROUNDS = 100  # at most; a word with nearly as many exceptions as regular uses settles slowly
@@ -92,6 +93,18 @@ def _rows_of_like_size(by_size: np.ndarray) -> list[int]:
     return pool[torch.randint(len(pool), (_BATCH,)).numpy()].tolist()
 
 
+def _worth_trying(design: str, found: list[Candidate], again: bool) -> bool:
+    """To save time, `any` tries again only the design that leads, unless that is exact.
+
+    Plain counts that are exact have no rival. Stacks that are exact may still differ on longer inputs, so
+    then every stack is tried.
+    """
+    best = min(found, key=lambda candidate: candidate.error)
+    if best.exact > _EXACT:
+        return design in _DESIGNS["stack"] and best.design in _DESIGNS["stack"]
+    return not again or design == best.design
+
+
 def _candidates(model: Fertility, words: int, sources: Sources, lengths: np.ndarray) -> list[Candidate]:
     """Each is fitted to the shorter examples and judged on the longest. `sources` are sorted by `lengths`."""
     short = int(np.searchsorted(lengths, np.quantile(lengths, _SHORT_SHARE, method="lower"), side="right"))
@@ -101,11 +114,8 @@ def _candidates(model: Fertility, words: int, sources: Sources, lengths: np.ndar
     found = list[Candidate]()
     designs = _DESIGNS.get(model.counts, [model.counts])
     for number, design in enumerate(designs * model.restarts):
-        if model.counts == "any" and found:
-            best = min(found, key=lambda candidate: candidate.error)
-            # To save time, it ends at one that is exact, and tries again only the design that leads.
-            if best.exact > 0.999 or (number >= len(designs) and design != best.design):
-                continue
+        if model.counts == "any" and found and not _worth_trying(design, found, again=number >= len(designs)):
+            continue
         network = COUNTS[design](words, model.window)
         _fit(network, sources[:short], lengths[:short], model.steps, _RATES.get(design, 0), again=False)
         errors = np.nan_to_num(np.abs(predict(network, sources[longest]) - lengths[longest]), nan=1e6)
@@ -132,9 +142,14 @@ def train(weights: Path, spec: FertilityRun, split: Path) -> None:
     _fit(best.network, sources, lengths, model.steps, _RATES.get(best.design, 0), again=True)
 
     notes = {"source": vocabulary.words, "counts": best.design, "window": model.window}
+    arrays = to_arrays(best.network)
+    if rivals := [one for one in candidates if one is not best and one.exact > _EXACT]:
+        notes["rivals"] = [one.design for one in rivals]
+        for number, one in enumerate(rivals):
+            arrays |= {f"{number}/{name}": array for name, array in to_arrays(one.network).items()}
     log: LengthModelLog = {
         "counts": best.design,
         "held_out_errors": [(candidate.design, candidate.error) for candidate in candidates],
         "core_seconds": round(time.process_time() - started, 2),
     }
-    recorder.finish(to_arrays(best.network), notes, log, "cpu", "torch")
+    recorder.finish(arrays, notes, log, "cpu", "torch")

@@ -1,7 +1,7 @@
 """The training loop of every model."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -30,6 +30,7 @@ class Data(Generic[Batch]):
     sizes: np.ndarray  # of the training examples, in tokens
     batch: Callable[[np.ndarray], Batch]
     validation: list[Batch]
+    long_validation: Sequence[Batch] = ()  # past the training lengths
 
 
 @dataclass
@@ -80,7 +81,7 @@ def train(
                 progress.show(f"epoch {state.epoch + 1}, step {state.step}{of}, loss {_mean(state):.4f}")
             due = epoch_over if plateau else state.step % validation_interval(spec) == 0
             if due or state.step == spec.steps:
-                valid_loss = _validate(learner, data.validation, state)
+                valid_loss = _validate(learner, data, state)
                 if plateau and _follow_plateau(state, valid_loss):
                     best = learner.weights()
             if checkpoint.due():
@@ -107,11 +108,13 @@ def _finished(run: DyckRun | Seq2SeqRun, state: LoopState) -> bool:
     return spec.schedule == "plateau" and (state.stale_epochs >= spec.patience or too_slow)
 
 
-def _validate(learner: Learner[Batch], batches: Iterable[Batch], state: LoopState) -> float:
-    losses, tokens = zip(*map(learner.loss, batches), strict=True)
+def _validate(learner: Learner[Batch], data: Data[Batch], state: LoopState) -> float:
+    losses, tokens = zip(*map(learner.loss, [*data.validation, *data.long_validation]), strict=True)
     loss = sum(losses) / max(sum(tokens), 1)
     _check(loss if loss < 500 else math.inf, state)
     point = CurvePoint(step=state.step, rate=state.rate, train_loss=_mean(state), valid_loss=loss)
+    if data.long_validation and (short := len(data.validation)):
+        point["short_valid_loss"] = sum(losses[:short]) / max(sum(tokens[:short]), 1)
     print(", ".join(f"{name} {value:.6g}" for name, value in point.items()), flush=True)
     state.curve.append(point)
     state.loss = 0.0

@@ -23,6 +23,7 @@ class CurvePoint(TypedDict):
     rate: float
     train_loss: float
     valid_loss: float
+    short_valid_loss: NotRequired[float]  # on the training lengths, if some validation examples are longer
 
 
 class History(TypedDict):
@@ -51,6 +52,7 @@ class StoredCorpus(TypedDict):
 class StoredData(TypedDict, total=False):
     corpus: StoredCorpus
     length_of: Side
+    cutoff: int | float | None
 
 
 class StoredModel(TypedDict, total=False):

@@ -2,13 +2,20 @@
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from eoslab.core.specs.base import Spec
 from eoslab.core.specs.numbers import Count, Share
 
-Column = Annotated[Count | str, Field(union_mode="left_to_right")]  # "2" is a number
-Format = Literal["tsv", "csv", "bars", "jsonl", "json", "tmx", "scan"]
+
+def _joined(columns: object) -> object:
+    return "+".join(map(str, columns)) if isinstance(columns, list | tuple) else columns
+
+
+Column = Annotated[
+    Count | str, Field(union_mode="left_to_right"), BeforeValidator(_joined)
+]  # "2" is a number
+Format = Literal["tsv", "csv", "bars", "jsonl", "json", "tmx", "scan", "parquet"]
 Side = Literal["source", "target"]
 
 
@@ -32,7 +39,8 @@ class Layout(Spec):
     format: Format | None = None
     """The file's format, if not the one detected."""
     columns: tuple[Column, Column] | None = None
-    """The source's and the target's column, by name or counted from 1."""
+    """The source's and the target's column, by name or counted from 1. The source may be several, as in
+    `[Body+Question, Answer]`."""
     header: bool | None = None
     """Whether the first full row is a header."""
     delimiter: Annotated[str, Field(min_length=1, max_length=1)] | None = None
@@ -53,6 +61,7 @@ class Corpus(Spec):
     source_tokenizer: Tokenizer = Tokenizer()
     target_tokenizer: Tokenizer = Tokenizer()
     drop_final_punctuation: bool = False
+    drop_final: str | None = None
     sample: Count | None = None
 
 
@@ -63,6 +72,7 @@ class Split(Spec):
     held_out_max: Count = 1100
     test_size: Count | None = None
     length_of: Side = "target"
+    hold_out_repeats: bool = False
 
     @property
     def official(self) -> bool:

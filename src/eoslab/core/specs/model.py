@@ -31,7 +31,6 @@ class Model(Training):
     """
 
     registered_as: ClassVar[str]
-    marks_source_end: ClassVar[bool] = False
     takes_adversary: ClassVar[bool] = True
 
     kind: str
@@ -63,6 +62,14 @@ class Model(Training):
     def versions(self) -> dict[str, str]:
         """What a run's record should say of the model's origin."""
         return {}
+
+    @property
+    def marks_source_start(self) -> bool:
+        return False
+
+    @property
+    def marks_source_end(self) -> bool:
+        return False
 
     @classmethod
     def parts_named(cls, values: Mapping[str, Any]) -> list[Part]:

@@ -2,14 +2,40 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
-_SOURCE = "source src input in command commands question prompt original quelle x"
-_TARGET = "target tgt trg output out action actions answer response reference ref translation ziel y"
+from eoslab.core.errors import EoslabError
+
+_SOURCE = "source src input instruction in command commands question prompt original quelle x"
+_TARGET = (
+    "target tgt trg output out action actions answer response completion reference ref translation ziel y"
+)
 _LANGUAGES = (
     "ar arabic cs czech da danish de deu ger german deutsch el greek en eng english englisch es spa spanish "
     "fi finnish fr fra french hi hindi hu hungarian it ita italian ja japanese ko korean nl dutch pl polish "
     "pt portuguese ro romanian ru rus russian sv swedish tr turkish uk ukrainian zh chinese"
 )
+_REFERENCE = "target tgt trg reference ref gold label labels truth ground_truth expected"
+_OUTPUT = (
+    "prediction pred predicted hypothesis hyp generation generated model_output model_response system "
+    "system_output mt candidate decoded"
+)
+_NOT_TEXT = "id idx index uid row n no score correct length loss"
+
+
+class Choice(NamedTuple):
+    """Columns, counted from 0. The sources' texts are joined by spaces."""
+
+    sources: tuple[int, ...]
+    target: int
+
+    @property
+    def used(self) -> tuple[int, ...]:
+        return *self.sources, self.target
+
+    def pair(self, cells: Sequence[str]) -> tuple[str, str]:
+        parts = (cells[index].strip() for index in self.sources)
+        return " ".join(filter(None, parts)), cells[self.target]
 
 
 def _named(cells: Sequence[str], names: str) -> list[int]:
@@ -17,26 +43,82 @@ def _named(cells: Sequence[str], names: str) -> list[int]:
     return [index for index, name in enumerate(plain) if name in names.split()]
 
 
-def by_name(cells: Sequence[str], wanted: Sequence[int | str] | None) -> tuple[int, int] | None:
-    """The two columns, if `cells` is a header that has the `wanted` names, or else the usual ones."""
-    if wanted and any(isinstance(name, str) for name in wanted):
-        names = [cell.strip(' "').lower() for cell in cells]
-        if not all(isinstance(name, int) or name.lower() in names for name in wanted):
-            return None
-        source, target = (name - 1 if isinstance(name, int) else names.index(name.lower()) for name in wanted)
-        return source, target
+def _found(wanted: int | str, cells: Sequence[str]) -> tuple[int, ...] | None:
+    """The columns that one of the user's names or numbers stands for. `a+b` is two, unless it is a name."""
+    names = [cell.strip(' "').lower() for cell in cells]
+    text = str(wanted).lower()
+    if isinstance(wanted, str) and text in names:
+        return (names.index(text),)
+    parts = text.split("+")
+    if not all(part in names or re.fullmatch(r"[1-9]\d*", part) for part in parts):
+        return None
+    return tuple(int(part) - 1 if part.isdigit() else names.index(part) for part in parts)
+
+
+def _as_wanted(wanted: Sequence[int | str], cells: Sequence[str]) -> Choice | None:
+    sources, targets = (_found(one, cells) for one in wanted)
+    if targets and len(targets) > 1:
+        raise EoslabError(f"`columns` is {list(wanted)}, but only the source can be several columns.")
+    return Choice(sources, targets[0]) if sources and targets else None
+
+
+def by_name(cells: Sequence[str], wanted: Sequence[int | str] | None) -> Choice | None:
+    """The columns, if `cells` is a header that has the `wanted` names, or else the usual ones."""
+    if wanted and not by_number(wanted):
+        return _as_wanted(wanted, cells)
     sources, targets, languages = (_named(cells, names) for names in (_SOURCE, _TARGET, _LANGUAGES))
-    if len(sources) == len(targets) == 1:
-        return sources[0], targets[0]
+    instruction = _named(cells, "instruction")
+    others = [index for index in sources if index not in instruction]
+    if sources and len(others) <= 1 and len(targets) == 1:
+        return Choice((*instruction, *others), targets[0])
     # "Deutsch, German" names one language twice, so it is a pair of words and not a header.
     if len(languages) == 2 and {cells[index].strip().lower() for index in languages} != {"deutsch", "german"}:
-        return languages[0], languages[1]
+        return Choice((languages[0],), languages[1])
     return None
 
 
-def by_number(wanted: Sequence[int | str] | None) -> tuple[int, int] | None:
-    source, target = wanted or (None, None)
-    return (source - 1, target - 1) if isinstance(source, int) and isinstance(target, int) else None
+def of_two_keys(keys: Sequence[str]) -> Choice:
+    """In their order, unless the name of one says otherwise."""
+    backwards = _named(keys, _TARGET) == [0] or _named(keys, _SOURCE) == [1]
+    return Choice((1,), 0) if backwards else Choice((0,), 1)
+
+
+def of_outputs(cells: Sequence[str], wanted: str | None) -> Choice | None:
+    """The column of a system's outputs, if `cells` is a header. A log often has the references too."""
+    if wanted and not wanted.isdigit():
+        found = _found(wanted, cells)
+        return Choice((), found[0]) if found else None
+    outputs = _named(cells, _OUTPUT)
+    if not outputs and not by_name(cells, None) and not _named(cells, _REFERENCE):
+        return None
+    return Choice((), int(wanted) - 1) if wanted else among_outputs(cells)
+
+
+def among_outputs(names: Sequence[str]) -> Choice:
+    pair = by_name(names, None)
+    no_outputs = {*_named(names, f"{_SOURCE} {_NOT_TEXT}"), *(pair.sources if pair else ())}
+    rest = [index for index, name in enumerate(names) if name.strip() and index not in no_outputs]
+    references = _named(names, _REFERENCE)
+    candidates = _named(names, _OUTPUT) or [index for index in rest if index not in references] or rest
+    # Beside a `target`, one unknown column may as well be a category as an output.
+    unsure = references and len(rest) > 1 and not set(candidates) & {*_named(names, f"{_OUTPUT} {_TARGET}")}
+    if len(candidates) != 1 or unsure:
+        raise unclear_outputs(f"the columns {list(names)}")
+    return Choice((), candidates[0])
+
+
+def unclear_outputs(columns: str) -> EoslabError:
+    return EoslabError(f"Which of {columns} holds the outputs? Give its name or number as --hyp-column.")
+
+
+def by_number(wanted: Sequence[int | str] | None) -> Choice | None:
+    return _as_wanted(wanted, []) if wanted else None
+
+
+def is_lone_name(line: str, wanted: str | None) -> bool:
+    """Whether a line of a file with one column is its header."""
+    cell = line.strip().strip('"')
+    return cell.lower() == (wanted or "").lower() or bool(_named([cell], f"{_OUTPUT} {_REFERENCE} output"))
 
 
 def may_be_header(first: Sequence[str], others: Sequence[Sequence[str]]) -> bool:

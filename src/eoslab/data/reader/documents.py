@@ -1,20 +1,17 @@
-"""JSON, JSON Lines and TMX."""
+"""JSON, JSON Lines, Parquet and TMX."""
 
 import json
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 from xml.etree import ElementTree
 
 from eoslab.core.errors import EoslabError
-from eoslab.core.specs.data import Layout
-from eoslab.data.reader import columns
 from eoslab.data.reader.formats import File, Row
 from eoslab.data.reader.lines import check_size, unpacked
+from eoslab.data.reader.records import BLANK, records
 
 MAX_JSON = 2**29  # bytes: unlike JSON Lines, a document is read whole
-_BLANK = object()
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _MARKUP = ("bpt", "ept", "it", "ph", "ut")  # TMX's elements that hold formatting codes, not text
 _loads = partial(json.loads, parse_int=str, parse_float=str, parse_constant=str, strict=False)
@@ -25,11 +22,11 @@ def json_lines(file: File) -> Iterator[Row]:
         for number, line in enumerate(file.lines(), 1):
             place = f"{file.path}, line {number}"
             try:
-                yield place, _loads(line) if line.strip() else _BLANK
+                yield place, _loads(line) if line.strip() else BLANK
             except (ValueError, RecursionError) as error:
                 raise EoslabError(f"{place}: not one JSON value on a line ({error}).") from None
 
-    return records(values(), file.layout)
+    return records(values(), file)
 
 
 def json_document(file: File) -> Iterator[Row]:
@@ -45,12 +42,13 @@ def json_document(file: File) -> Iterator[Row]:
             return json_lines(file)
         raise EoslabError(f"{file.path} is not JSON ({error}).") from None
     rows = _rows(whole, file)
-    return records(((f"{file.path}, record {n}", row) for n, row in enumerate(rows, 1)), file.layout)
+    return records(((f"{file.path}, record {n}", row) for n, row in enumerate(rows, 1)), file)
 
 
 def _rows(whole: Any, file: File) -> list[Any]:
     if isinstance(whole, list):
-        return whole if not all(isinstance(item, str) for item in whole) else [whole]
+        one_pair = all(isinstance(item, str) for item in whole) and not file.holds_outputs
+        return [whole] if one_pair else whole
     if not isinstance(whole, dict):
         return [whole]
     lists = {key: value for key, value in whole.items() if isinstance(value, list)}
@@ -68,49 +66,24 @@ def _rows(whole: Any, file: File) -> list[Any]:
     return [dict(zip(lists, row, strict=True)) for row in zip(*lists.values(), strict=True)]
 
 
-def records(values: Iterable[tuple[str, Any]], layout: Layout) -> Iterator[Row]:
-    """`values` are objects or arrays, each with its place in the file."""
-    keys: list[str] = []
-    for place, row in values:
-        if row is _BLANK:
-            yield "blank"
-            continue
-        if isinstance(row, list):
-            row = {str(index): value for index, value in enumerate(row, 1)}
-        if not isinstance(row, dict):
-            raise EoslabError(f"{place}: expected a JSON object or array.")
-        if isinstance(row.get("translation"), dict):  # as Hugging Face's translation data sets have it
-            row = row["translation"]
-        keys = keys or _json_keys(place, list(row), layout)
-        if row and not any(key in row for key in keys):
-            raise EoslabError(f"{place}: expected the keys {keys}, but found {list(row)}.")
-        source, target = (_json_text(place, row.get(key)) for key in keys)
-        yield source, target
-
-
-def _json_keys(place: str, keys: list[str], layout: Layout) -> list[str]:
-    chosen = columns.by_number(layout.columns) or columns.by_name(keys, layout.columns)
-    if not chosen and len(keys) == 2 and not layout.columns:
-        chosen = (0, 1)
-    if not chosen or max(chosen) >= len(keys):
-        raise EoslabError(f"{place}: which of the keys {keys} are the source and the target? Set `columns`.")
-    return [keys[index] for index in chosen]
-
-
-def _json_text(place: str, value: object) -> str:
-    if isinstance(value, list) and all(isinstance(token, str) for token in value):
-        value = " ".join(value)
-    if isinstance(value, list | dict):
-        raise EoslabError(f"{place}: expected text or a list of tokens, but found nested values.")
-    text = json.dumps(value) if isinstance(value, bool) else str(value or "")
-    if not text.isascii() and re.search("[\ud800-\udfff]", text):
-        raise EoslabError(f"{place}: an escape stands for half of a surrogate pair, which is not text.")
-    return text
+def parquet(file: File) -> Iterator[Row]:
+    try:
+        from pyarrow import ArrowException
+        from pyarrow.parquet import ParquetFile
+    except ImportError:
+        raise EoslabError(
+            f"{file.path} is a Parquet file, which needs one more package: pip install pyarrow"
+        ) from None
+    try:
+        rows = (row for batch in ParquetFile(file.path).iter_batches() for row in batch.to_pylist())
+        yield from records(((f"{file.path}, row {n}", row) for n, row in enumerate(rows, 1)), file)
+    except (ArrowException, OSError) as error:
+        raise EoslabError(f"{file.path} is truncated or damaged ({error}). Copy it again.") from None
 
 
 def tmx(file: File) -> Iterator[Row]:
     """The source is the header's `srclang`, or else the first language. `columns` may name both."""
-    return records(_units(file), file.layout)
+    return records(_units(file), file)
 
 
 def _units(file: File) -> Iterator[tuple[str, dict[str, str]]]:

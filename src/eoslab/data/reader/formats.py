@@ -1,13 +1,17 @@
 """The formats with a pair on each line. Every format yields rows: a pair, or why there is none."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
 from eoslab.core.errors import EoslabError
+from eoslab.core.progress import tell
 from eoslab.core.specs.data import Layout
+from eoslab.data.reader import columns
+from eoslab.data.reader.columns import Choice
 from eoslab.data.reader.lines import read_lines
 
 Row = tuple[str, str] | str
@@ -15,6 +19,7 @@ SCAN_LINE = re.compile(r"\s*IN:(.*?)\sOUT:(.*)", re.DOTALL)
 BARS = re.compile(r"(?<!\S)\|\|\|(?!\S)")
 HEAD = 200  # lines from which a layout is worked out
 TITLE_ROWS = 10
+_PHRASE = re.compile(r"[^\W\d]\S*\s+\S|[\u3040-\u9fff]{4}")  # more than a label, an id or a number
 
 
 @dataclass(frozen=True)
@@ -23,9 +28,43 @@ class File:
     layout: Layout
     encoding: str
     warnings: list[str]  # to add to
+    holds_outputs: bool = False  # of a system, in place of pairs
+    output_column: str | None = None
 
     def lines(self) -> Iterator[str]:
         return read_lines(self.path, self.encoding)
+
+    def numbered_columns(self) -> Choice | None:
+        """Those that the user has given by number."""
+        if self.output_column and self.output_column.isdigit():
+            return Choice((), int(self.output_column) - 1)
+        return columns.by_number(self.layout.columns)
+
+    def named_columns(self, cells: Sequence[str]) -> Choice | None:
+        """Those to take, if `cells` is a header."""
+        if self.holds_outputs:
+            return columns.of_outputs(cells, self.output_column)
+        return columns.by_name(cells, self.layout.columns)
+
+    def announce(self, choice: Choice, names: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+        """Say which columns are taken, and warn of a guess that leaves text out. `rows` are the first few."""
+
+        def called(indices: Iterable[int]) -> str:
+            return " and ".join(f"`{names[n]}`" if n < len(names) else f"column {n + 1}" for n in indices)
+
+        if self.holds_outputs:
+            return tell(f"{self.path.name}: the outputs are {called([choice.target])}.")
+        tell(
+            f"{self.path.name}: the source is {called(choice.sources)}, and the target "
+            f"{called([choice.target])}."
+        )
+        phrases = Counter(n for row in rows for n, cell in enumerate(row) if _PHRASE.search(cell))
+        unused = [n for n in sorted(phrases) if n not in choice.used and 4 * phrases[n] >= len(rows)]
+        if unused and not self.layout.columns:
+            self.warnings.append(
+                f"{self.path.name} has text in {called(unused)}, which is not used. Set `columns` to confirm "
+                "that, or to join several into the source, as in `a+b`."
+            )
 
 
 def aligned(paths: list[Path], sources: Iterable[str], targets: Iterable[str]) -> Iterator[Row]:

@@ -21,7 +21,7 @@ from eoslab.core.errors import EoslabError
 MAX_LINE = 1_000_000  # characters
 MAX_FILE = 8 * 2**30  # bytes, once unpacked
 PACKED = (".gz", ".bz2", ".xz")
-_BLOCK = 200_000  # as much as chardet looks at
+_HEAD = 200_000  # bytes
 _OPENERS: dict[bytes, Callable[..., Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d1AY": bz2.open,
@@ -33,7 +33,6 @@ _NOT_TEXT = {
     rb"(?s).{257}ustar[ \0]": "a tar archive",
     rb"\x28\xb5\x2f\xfd": "a Zstandard archive",
     rb"7z\xbc\xaf": "a 7-Zip archive",
-    rb"PAR1\x15": "a Parquet file",
     rb"ARROW1\0|\xff{4}": "an Arrow file",
 }
 _NEVER = (
@@ -70,7 +69,7 @@ def check_size(path: Path, size: int) -> None:
 
 def _head(path: Path) -> bytes:
     with unpacked(path) as file:
-        head = file.read(_BLOCK)
+        head = file.read(_HEAD)
     for magic, kind in _NOT_TEXT.items():
         if re.match(magic, head):
             raise EoslabError(f"{path} is {kind}. Unpack it, or save it as TSV or CSV text.")
@@ -81,12 +80,17 @@ def is_blank(path: Path) -> bool:
     return not _head(path).strip(b" \t\r\n\0\xef\xbb\xbf\xff\xfe")
 
 
+def is_parquet(path: Path) -> bool:
+    return _head(path).startswith(b"PAR1\x15")
+
+
 def detect_encoding(path: Path) -> str:
-    """chardet's answer for the first stretch of the file that is not plain ASCII."""
+    """chardet's answer, from about where the file stops being plain ASCII. It does the sampling."""
     with unpacked(path) as file:
-        blocks = islice(iter(partial(file.read, _BLOCK), b""), MAX_FILE // _BLOCK + 1)
-        sample = next((block for block in blocks if not block.isascii()), None) or _head(path)
-    found = chardet.detect(sample, prefer_superset=False, exclude_encodings=_NEVER)
+        pages = islice(iter(partial(file.read, 4096), b""), MAX_FILE // 4096 + 1)
+        first = next((page for page in pages if not page.isascii()), None)
+        text = first + file.read(2**20) if first else _head(path)
+    found = chardet.detect(text, prefer_superset=False, exclude_encodings=_NEVER)
     return codecs.lookup(found["encoding"] or "utf-8").name
 
 

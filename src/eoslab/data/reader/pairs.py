@@ -10,7 +10,7 @@ from pathlib import Path
 from eoslab.core.errors import EoslabError
 from eoslab.core.specs.data import Layout
 from eoslab.data.reader import columns, documents, formats, tables
-from eoslab.data.reader.lines import PACKED, detect_encoding, doubt
+from eoslab.data.reader.lines import PACKED, detect_encoding, doubt, is_parquet
 from eoslab.data.tally import Tally
 
 _FORMATS = {
@@ -21,6 +21,7 @@ _FORMATS = {
     "json": documents.json_document,
     "tmx": documents.tmx,
     "scan": formats.scan,
+    "parquet": documents.parquet,
 }
 _SUFFIXES = {f".{name}": name for name in ("tsv", "csv", "jsonl", "json", "tmx")} | {
     ".tab": "tsv",
@@ -54,14 +55,15 @@ def read_pairs(paths: Sequence[Path], layout: Layout, tally: Tally) -> Iterator[
             yield source, target
         else:
             tally.dropped["no_target" if source else "no_source" if target else "blank"] += 1
+    tally.warn_of_losses(paths[0].name, ("no_source", "no_target"))
     if not kept:
         dropped = f" (dropped: {dict(tally.dropped)})" if tally.dropped else ""
         raise EoslabError(f"{paths[0]} holds no pair of a source and a target{dropped}.")
 
 
-def read_targets(path: Path, layout: Layout, tally: Tally) -> Iterator[tuple[str, str]]:
+def read_targets(file: formats.File) -> Iterator[tuple[str, str]]:
     """Each row of a corpus file, empty targets included. Plain text gives a target a line, with no source."""
-    file = opened(path, layout, tally)
+    layout = file.layout
     kind = layout.format or format_of(file)
     head = (
         [line for line in islice(file.lines(), formats.HEAD) if line.strip()]
@@ -70,10 +72,14 @@ def read_targets(path: Path, layout: Layout, tally: Tally) -> Iterator[tuple[str
     )
     if layout.format or layout.columns:
         is_table = True
-    elif format_by_name(path):  # a `.tsv` or `.csv` file may have just the one column
-        is_table = not head or all(
-            re.search("\t" if kind == "tsv" else "[,;|\t]", line) for line in head[:10]
-        )
+    elif format_by_name(file.path):  # a `.tsv` or `.csv` file may have just the one column
+        marks = "\t" if kind == "tsv" else "[,;|\t]"
+        is_table = not head or all(re.search(marks, line) for line in head[:10])
+        is_table = is_table or any(_heads_columns(line, marks, file) for line in head[: formats.TITLE_ROWS])
+        if not is_table and columns.is_lone_name(head[0], file.output_column):
+            return tables.one_column(file, quoted=kind == "csv")
+    elif file.output_column:
+        is_table = True
     else:  # outputs may well look like JSON, or hold a stray tab or comma
         is_table = kind in ("scan", "tmx") or (
             len(head) > 1 and all("\t" in line.strip(" ") for line in head)
@@ -83,7 +89,14 @@ def read_targets(path: Path, layout: Layout, tally: Tally) -> Iterator[tuple[str
     return (row for row in _FORMATS[kind](file) if not isinstance(row, str))
 
 
+def _heads_columns(line: str, marks: str, file: formats.File) -> bool:
+    cells = re.split(marks, line.strip())
+    return len(cells) > 1 and bool(file.named_columns(cells))
+
+
 def opened(path: Path, layout: Layout, tally: Tally) -> formats.File:
+    if is_parquet(path):
+        return formats.File(path, layout.model_copy(update={"format": "parquet"}), "utf-8", tally.warnings)
     encoding = layout.encoding or detect_encoding(path)
     tally.encodings.append(encoding)
     tally.warnings += [] if layout.encoding else doubt(path, encoding)

@@ -6,14 +6,15 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 
 from eoslab.core.errors import EoslabError
-from eoslab.core.specs.data import Layout
-from eoslab.data.reader import columns, documents
+from eoslab.data.reader import columns
+from eoslab.data.reader.columns import Choice
 from eoslab.data.reader.formats import BARS, HEAD, TITLE_ROWS, File, Row
 from eoslab.data.reader.lines import MAX_LINE
+from eoslab.data.reader.records import records
 
 Cells = tuple[int, list[str]]  # with the line on which they start
 _CELL_LINES = 100  # that one quoted cell of a TSV file may span
@@ -56,13 +57,18 @@ def _writer_quotes(lines: Iterator[str], delimiter: str) -> bool:
 def comma_separated(file: File) -> Iterator[Row]:
     head = list(islice(file.lines(), HEAD))
     declared = re.fullmatch(r"sep=(.)[\r\n]*", head[0]) if head else None  # Excel's hint
-    delimiter = file.layout.delimiter or (
-        declared[1] if declared else _delimiter(file.path, head, file.layout)
-    )
+    delimiter = file.layout.delimiter or (declared[1] if declared else _delimiter(file, head))
     return _table(file, _quoted(file.path, file.lines(), delimiter))
 
 
-def _delimiter(path: Path, head: list[str], layout: Layout) -> str:
+def one_column(file: File, quoted: bool) -> Iterator[tuple[str, str]]:
+    """The texts under its header, with no source."""
+    lines = dropwhile(str.isspace, file.lines())
+    texts = (",".join(cells) for _, cells in _quoted(file.path, lines, ",")) if quoted else lines
+    return (("", text) for text in islice(texts, 1, None))
+
+
+def _delimiter(file: File, head: list[str]) -> str:
     """The one under which there is a header, or else under which most rows are equally wide."""
     csv.field_size_limit(MAX_LINE)
     fit = {}
@@ -70,12 +76,12 @@ def _delimiter(path: Path, head: list[str], layout: Layout) -> str:
         rows: list[list[str]] = []
         with suppress(csv.Error):  # the rows before the fault still count, and reading reports it
             rows.extend(row for row in csv.reader(head, delimiter=delimiter, strict=True) if any(row))
-        headed = any(columns.by_name(row, layout.columns) for row in rows[:TITLE_ROWS])
+        headed = any(len(row) > 1 and file.named_columns(row) for row in rows[:TITLE_ROWS])
         fit[delimiter] = headed, max(Counter(len(row) for row in rows if len(row) > 1).values(), default=0)
     best, second = sorted(fit, key=fit.__getitem__, reverse=True)[:2]
     if fit[best] == fit[second] and fit[best][1]:
         raise EoslabError(
-            f"{path}, line 1: {best!r} and {second!r} both fit. Add a header, or set `delimiter`."
+            f"{file.path}, line 1: {best!r} and {second!r} both fit. Add a header, or set `delimiter`."
         )
     return best
 
@@ -99,7 +105,7 @@ def _table(file: File, rows: Iterator[Cells]) -> Iterator[Row]:
     names, cells = ([row for _, row in head] + [[], []])[:2]
     if re.match(r"\{'[\w-]+': ", dict(zip(names, cells, strict=False)).get("translation", "")):
         yield "header"
-        yield from documents.records(_dictionaries(file, names, chain(head[1:], rows)), file.layout)
+        yield from records(_dictionaries(file, names, chain(head[1:], rows)), file)
     else:
         yield from _columns(file, head, rows)
 
@@ -123,20 +129,22 @@ def _columns(file: File, head: list[Cells], rows: Iterator[Cells]) -> Iterator[R
             f"{path}, line 1: no row has two columns. Add a target file, or set `format` or `delimiter`."
         )
     width = max(Counter(len(cells) for _, cells in filled).most_common(1) or [(2, 0)])[0]
-    header_line, named = _header(filled, width, layout)
+    header_line, named = _header(filled, width, file)
     header = dict(filled).get(header_line)
     width = len(header) if header else width
-    source, target = columns.by_number(layout.columns) or named or _unnamed(path, filled, layout)
-    if filled and max(source, target) >= max(len(cells) for _, cells in filled):
-        raise EoslabError(
-            f"{path}, line {filled[0][0]}: `columns` is {layout.columns}, but rows have {width}."
+    choice = file.numbered_columns() or named or _unnamed(file, filled)
+    last = max(choice.used)
+    if filled and last >= max(len(cells) for _, cells in filled):
+        wanted = (
+            f"--hyp-column is {file.output_column}"
+            if file.output_column
+            else f"`columns` is {layout.columns}"
         )
-    pairs = [(cells[source], cells[target]) for _, cells in filled if len(cells) > max(source, target)]
-    if not header and layout.header is None and pairs and columns.may_be_header(pairs[0], pairs[1:]):
-        file.warnings.append(
-            f"Line {filled[0][0]} of {path.name} was read as a pair, but may be a header. "
-            "Set `header` to true or false."
-        )
+        raise EoslabError(f"{path}, line {filled[0][0]}: {wanted}, but rows have {width}.")
+    body = [cells for number, cells in filled if number > header_line and len(cells) > last]
+    file.announce(choice, header or [], body)
+    if not file.holds_outputs:
+        file.warnings.extend(_doubts(file, choice, body, None if header else filled))
     for number, cells in chain(head, rows):
         if number <= header_line and "".join(cells).strip():
             yield "header" if number == header_line else "title"
@@ -147,36 +155,56 @@ def _columns(file: File, head: list[Cells], rows: Iterator[Cells]) -> Iterator[R
             )
         elif cells == header:
             yield "header"  # repeated where files were joined
+        elif file.holds_outputs and len(cells) <= 1 and not "".join(cells).strip():
+            yield "blank"  # a row with an empty output still has its other cells
         else:
-            cells = cells + [""] * (max(source, target) + 1 - len(cells))
-            yield cells[source], cells[target]
+            yield choice.pair(cells + [""] * (last + 1 - len(cells)))
 
 
-def _header(filled: list[Cells], width: int, layout: Layout) -> tuple[int, tuple[int, int] | None]:
+def _doubts(file: File, choice: Choice, body: list[list[str]], unheaded: list[Cells] | None) -> Iterator[str]:
+    """`unheaded` are the first rows, if no header was found among them."""
+    pairs = list(map(choice.pair, body))
+    if unheaded and file.layout.header is None and pairs and columns.may_be_header(pairs[0], pairs[1:]):
+        yield (
+            f"Line {unheaded[0][0]} of {file.path.name} was read as a pair, but may be a header. "
+            "Set `header` to true or false."
+        )
+    longer = sum(bool("".join(cells[max(choice.used) + 1 :]).strip()) for cells in body)
+    if longer and file.layout.columns and (file.layout.delimiter == " " or len(set(map(len, body))) > 1):
+        yield (
+            f"{longer} of the first {len(body)} rows of {file.path.name} have cells left over, which are not "
+            "used. If they belong to the target, put a tab after the source, and leave `delimiter` unset."
+        )
+
+
+def _header(filled: list[Cells], width: int, file: File) -> tuple[int, Choice | None]:
     """The header's line, or 0, and the columns that it names."""
+    layout = file.layout
     if layout.header is not False:
         for number, cells in filled[:TITLE_ROWS]:
-            if named := columns.by_name(cells, layout.columns):
+            if named := file.named_columns(cells):
                 return number, named
             if len(cells) == width and all(cell.strip() for cell in cells):  # a full row is no title
                 return number if layout.header else 0, None
     return 0, None
 
 
-def _unnamed(path: Path, filled: list[Cells], layout: Layout) -> tuple[int, int]:
+def _unnamed(file: File, filled: list[Cells]) -> Choice:
     if not filled:
-        return 0, 1
-    place = f"{path}, line {filled[0][0]}"
-    if layout.columns:
-        raise EoslabError(f"{place}: no header has the columns {list(layout.columns)}; found {filled[0][1]}.")
+        return Choice((0,), 1)
+    place = f"{file.path}, line {filled[0][0]}"
+    if wanted := [file.output_column] if file.output_column else file.layout.columns:
+        raise EoslabError(f"{place}: no header has the columns {list(wanted)}; found {filled[0][1]}.")
     rows = [cells for _, cells in filled[1:] or filled]
     used = sorted({index for cells in rows for index, cell in enumerate(cells) if cell.strip()})
     numbers = [
         all(re.fullmatch(r"[\d.\s]*", "".join(row[index : index + 1])) for row in rows) for index in used
     ]
+    if file.holds_outputs and len(used) > 2:
+        raise columns.unclear_outputs(f"the {len(used)} columns of {file.path}")
     if len(used) > 2 and any(numbers[:2]):
         raise EoslabError(
             f"{place}: of {len(used)} columns, the first two may hold ids. "
             "Add a header with `source` and `target`, or set `columns`."
         )
-    return used[0], used[1]
+    return Choice((used[0],), used[1])

@@ -40,6 +40,7 @@ def _check_mixer(part: Part, decoder: Decoder, batch: Pairs) -> None:
         if not isinstance(returned, Tensor) or returned.shape != given[0].shape:
             raise part.fault("should return a tensor of the shape of `x`")
 
+    part.check_call(decoder.mixers[0].forward, "`forward(self, x, cache, context)`", "x", "cache", "context")
     decoder.mixers[0].register_forward_hook(check_shape)
     if complaint := Trial(decoder, batch).complaint():
         raise part.fault(complaint)
@@ -59,6 +60,7 @@ def _check_scheme(part: Part, decoder: Decoder, batch: Pairs) -> None:
     def watched(name: str, method: Callable[..., Any]) -> Callable[..., Tensor]:
         def call(*given: Tensor) -> Tensor:
             unused.discard(name)
+            part.check_call(method, f"of `{name}` that docs/extending.md gives", *given)
             returned = method(*given)
             expected = shapes(name, *given)
             if not isinstance(returned, Tensor) or returned.shape not in expected:

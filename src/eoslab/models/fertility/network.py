@@ -148,5 +148,16 @@ def predicted_lengths(weights: Arrays, notes: dict, sources: list[list[str]]) ->
     """The lengths that a saved length model gives tokenised `sources`."""
     vocabulary = Vocabulary(notes["source"])
     network = COUNTS[notes["counts"]](len(vocabulary), notes["window"])
-    load_arrays(network, weights)
+    load_arrays(network, {name: array for name, array in weights.items() if "/" not in name})
     return predict(network, [vocabulary.encode(source) for source in sources])
+
+
+def rivals_disagree(weights: Arrays, notes: dict, sources: list[list[str]], lengths: np.ndarray) -> int:
+    """For how many sources another candidate, as exact in training, does not give these `lengths`."""
+    disputed = np.zeros(len(sources), bool)
+    for number, design in enumerate(notes.get("rivals", [])):
+        own = {
+            name.partition("/")[2]: array for name, array in weights.items() if name.startswith(f"{number}/")
+        }
+        disputed |= abs(predicted_lengths(own, notes | {"counts": design}, sources) - lengths) >= 1
+    return int(disputed.sum())

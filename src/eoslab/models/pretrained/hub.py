@@ -2,45 +2,79 @@
 
 import re
 from collections.abc import Sequence
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, unquote
 
 from eoslab.core.errors import EoslabError
-from eoslab.core.specs.data import Hub
+from eoslab.core.specs.data import Hub, Side
 from eoslab.core.vocabulary import UNKNOWN
 
-INSTALL = "A pretrained model needs the `transformers` package: pip install 'transformers>=5'"
+INSTALL = "A pretrained model needs the `transformers` package: pip install 'transformers>=5.27'"
+_VOCABULARY = re.compile(r"tokenizer\.json|vocab\.(json|txt)|.*\.model")
+
+
+def _cached(hub: Hub) -> Path | None:
+    """The model's folder in the hub's cache, which is named for its commit."""
+    if Path(hub.name).is_dir():
+        return None
+    found = import_module("huggingface_hub").try_to_load_from_cache(
+        hub.name, "config.json", revision=hub.revision
+    )
+    return Path(found).parent if isinstance(found, str) else None
 
 
 def fetch(kind: str, hub: Hub, **options: Any) -> Any:
-    """`kind` is one of the library's `Auto` classes."""
+    """`kind` is one of the library's `Auto` classes. What is cached is used without asking the hub."""
     try:
         library = import_module("transformers")
     except ImportError:
         raise EoslabError(INSTALL) from None
     library.logging.disable_progress_bar()
-    loader = getattr(library, kind).from_pretrained
+    load = partial(
+        getattr(library, kind).from_pretrained,
+        hub.name,
+        revision=hub.revision,
+        trust_remote_code=False,
+        **options,
+    )
     try:
-        return loader(hub.name, revision=hub.revision, trust_remote_code=False, **options)
-    except (OSError, ValueError) as error:
+        cached = _cached(hub)
+        # With no vocabulary in the cache, the library would make an empty tokeniser and say nothing.
+        if cached and (
+            kind != "AutoTokenizer" or any(_VOCABULARY.fullmatch(path.name) for path in cached.iterdir())
+        ):
+            with suppress(OSError):  # some of its files may not be there yet
+                return load(local_files_only=True)
+        return load()
+    except (OSError, ValueError, ImportError) as error:
         raise EoslabError(f"Cannot load the pretrained model {hub.name!r}: {error}") from None
 
 
 @cache
 def tokenizer(hub: Hub) -> Any:
-    return fetch("AutoTokenizer", hub)
+    own = fetch("AutoTokenizer", hub)
+    if getattr(own, "separate_vocabs", False):
+        raise EoslabError(
+            f"{hub.name} has a vocabulary for each side, and eoslab can fine-tune only one for both."
+        )
+    return own
 
 
 def commit(hub: Hub) -> str:
-    """The cache keeps each file under the hash of its commit."""
     fetch("AutoConfig", hub)
-    cached = import_module("huggingface_hub").try_to_load_from_cache(
-        hub.name, "config.json", revision=hub.revision
-    )
-    return Path(cached).parent.name
+    cached = _cached(hub)
+    assert cached
+    return cached.name
+
+
+def opening(hub: Hub) -> list[int]:
+    """The ids that the tokeniser puts before a text, such as Llama's start token."""
+    plain, whole = (tokenizer(hub).encode("a", add_special_tokens=special) for special in (False, True))
+    return whole[: whole.index(plain[0])]
 
 
 def _spaceless(token: str) -> str:
@@ -55,8 +89,14 @@ def words(hub: Hub) -> dict[str, int]:
     return {_spaceless(token): own[token] for token in sorted(own, key=own.get) if own[token] not in special}
 
 
-def tokenize(hub: Hub, text: str) -> list[str]:
-    tokens = tokenizer(hub).tokenize(text, add_special_tokens=False, split_special_tokens=True)
+def tokenize(hub: Hub, text: str, side: Side) -> list[str]:
+    own = tokenizer(hub)
+    as_text = {"add_special_tokens": False, "split_special_tokens": True}
+    tokens = own.tokenize(text, **as_text)
+    if side == "target":  # which Marian cuts in another way
+        ids = own(text_target=text, **as_text)["input_ids"]
+        if ids != own.convert_tokens_to_ids(tokens):
+            tokens = own.convert_ids_to_tokens(ids)
     return [_spaceless(token) for token in tokens]
 
 

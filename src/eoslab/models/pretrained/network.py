@@ -9,7 +9,9 @@ from torch import Tensor, nn
 from eoslab.core.errors import EoslabError
 from eoslab.core.files import Arrays
 from eoslab.core.specs.runs import Seq2SeqRun
-from eoslab.core.vocabulary import EOS, PAD
+from eoslab.core.vocabulary import EOS, PAD, UNK
+from eoslab.engines.checks import Trial
+from eoslab.engines.learner import Pairs
 from eoslab.engines.network import TeacherForcing
 from eoslab.engines.torch_learner import load_arrays
 from eoslab.models.pretrained import hub
@@ -29,8 +31,10 @@ class Network(nn.Module):
     """A `Generator`. A causal model reads the source, a line break and the target."""
 
     ids: Tensor
+    opening: Tensor
 
-    def __init__(self, spec: Pretrained) -> None:
+    def __init__(self, spec: Pretrained, opening: list[int]) -> None:
+        """`opening` are the model's own ids that go before a source."""
         super().__init__()
         config = _with_dropout(hub.fetch("AutoConfig", spec.origin), spec.dropout)
         own = hub.tokenizer(spec.origin)
@@ -44,52 +48,73 @@ class Network(nn.Module):
         start = breaks[-1] if self.causal else config.decoder_start_token_id
         ids = [unknown, end, start, end, *hub.words(spec.origin).values()]
         self.register_buffer("ids", torch.tensor(ids), persistent=False)
+        # Stored with the weights, since release 0.2 trained its runs without it.
+        self.register_buffer("opening", torch.tensor(opening, dtype=torch.long), persistent=bool(opening))
         self.positions: int = getattr(config, "max_position_embeddings", None) or 10**9
 
-    def _prompt(self, sources: Tensor) -> dict[str, Any]:
-        """An encoder's input ends in EOS, as in pretraining. A causal model's has its padding on the left."""
-        if self.causal:
-            moved = sources.gather(1, (sources != PAD).int().argsort(dim=1, stable=True))
-            return {"input_ids": self.ids[moved], "attention_mask": moved != PAD}
-        ended = nn.functional.pad(sources, (0, 1), value=PAD).scatter(1, (sources != PAD).sum(1, True), EOS)
-        self._fits(ended.shape[1])
-        encoded = self.model.get_encoder()(input_ids=self.ids[ended], attention_mask=ended != PAD)
-        return {"encoder_outputs": (encoded.last_hidden_state,), "attention_mask": ended != PAD}
+    def room(self, source: int) -> int:
+        """The most tokens that it can write after a source of this length."""
+        before = len(self.opening) + source
+        self._fits(before + 1)
+        return self.positions - before if self.causal else self.positions
 
     def _fits(self, length: int) -> None:
         if length > self.positions:
             raise EoslabError(
-                f"The pretrained model has {self.positions} positions, and a sequence needs {length}. "
-                "Use shorter examples, or lower `max_length`."
+                f"The pretrained model has {self.positions} positions, and an example needs {length}. "
+                "Use shorter examples."
             )
+
+    def _prompt(self, sources: Tensor) -> dict[str, Any]:
+        """An encoder's input ends in EOS, as in pretraining. A causal model's has its padding on the left."""
+        if not self.causal:
+            sources = nn.functional.pad(sources, (0, 1), value=PAD).scatter(
+                1, (sources != PAD).sum(1, True), EOS
+            )
+        opening = self.opening.expand(len(sources), -1)
+        ids = torch.cat([opening, self.ids[sources]], 1)
+        real = torch.cat([opening >= 0, sources != PAD], 1)
+        if self.causal:
+            order = real.int().argsort(dim=1, stable=True)
+            return {"input_ids": ids.gather(1, order), "attention_mask": real.gather(1, order)}
+        self._fits(ids.shape[1])
+        encoded = self.model.get_encoder()(input_ids=ids, attention_mask=real)
+        return {"encoder_outputs": (encoded.last_hidden_state,), "attention_mask": real}
+
+    def _causal_inputs(self, tokens: Tensor, context: dict[str, Any], cached: bool) -> dict[str, Any]:
+        ids = self.ids[tokens]
+        ids = torch.cat([context.pop("input_ids", ids[:, :0]), ids], 1)
+        mask = context["attention_mask"] = torch.cat([context["attention_mask"], tokens >= 0], 1)
+        # Only padding, and rows that have ended, can lie past the last position.
+        positions = (mask.cumsum(1) - 1).clamp(0, self.positions - 1)[:, -ids.shape[1] :]
+        # The model says what its own cache needs: Mamba, for one, takes a mask with the prompt alone.
+        return self.model.prepare_inputs_for_generation(
+            ids,
+            **context,
+            position_ids=positions,
+            logits_to_keep=tokens.shape[1],
+            use_cache=cached,
+            is_first_iteration="cache" not in context,
+        )
 
     def _read(self, tokens: Tensor, context: dict[str, Any], cached: bool) -> tuple[Tensor, Tensor]:
         """Read `tokens` (B, T) after `context`, and bring that up to date."""
-        ids = self.ids[tokens]
         count = tokens.shape[1]
         if self.causal:
-            ids = torch.cat([context.pop("input_ids", ids[:, :0]), ids], 1)
-            mask = context["attention_mask"] = torch.cat([context["attention_mask"], tokens >= 0], 1)
-            self._fits(int(mask.sum(1).max()))
-            inputs: dict[str, Any] = {
-                "input_ids": ids,
-                "position_ids": (mask.cumsum(1) - 1).clamp(min=0)[:, -ids.shape[1] :],
-            }
-            inputs["logits_to_keep"] = count
+            inputs = self._causal_inputs(tokens, context, cached)
         else:
-            self._fits(
-                count + (context["past_key_values"].get_seq_length() if "past_key_values" in context else 0)
-            )
-            inputs = {"decoder_input_ids": ids}
-        found = self.model(**inputs, **context, use_cache=cached, output_hidden_states=True)
-        context["past_key_values"] = found.past_key_values
+            inputs = {"decoder_input_ids": self.ids[tokens], "use_cache": cached, **context}
+        found = self.model(**inputs, output_hidden_states=True)
+        context["cache"] = found.get("cache")
         states = (found.hidden_states if self.causal else found.decoder_hidden_states)[-1][:, -count:]
-        logits = nn.functional.pad(
-            found.logits[:, -count:].index_select(2, self.ids[EOS:]), (EOS, 0), value=_NEVER
-        )
-        return logits, states
+        logits = found.logits[:, -count:].index_select(2, self.ids[EOS:])
+        return nn.functional.pad(logits, (EOS, 0), value=_NEVER), states
 
     def forward(self, sources: Tensor, prefix: Tensor) -> tuple[Tensor, Tensor]:
+        lengths = (prefix != PAD).sum(1)
+        if self.causal:
+            lengths += len(self.opening) + (sources != PAD).sum(1)
+        self._fits(int(lengths.max()))
         return self._read(prefix, self._prompt(sources), cached=False)
 
     def start(self, sources: np.ndarray) -> None:
@@ -102,7 +127,7 @@ class Network(nn.Module):
     def select(self, rows: Tensor) -> None:
         context = self._context
         rows = rows.to(self.ids.device)
-        context["past_key_values"].reorder_cache(rows)
+        context["cache"].reorder_cache(rows)
         context["attention_mask"] = context["attention_mask"][rows]
         if not self.causal:
             context["encoder_outputs"] = (context["encoder_outputs"][0][rows],)
@@ -111,9 +136,22 @@ class Network(nn.Module):
 class PretrainedLearner(TeacherForcing):
     def __init__(self, run: Seq2SeqRun, spec: Pretrained, device: str) -> None:
         torch.manual_seed(run.seed)
-        super().__init__(spec, Network(spec).train(), run.seed, device)
+        super().__init__(spec, Network(spec, hub.opening(spec.origin)).train(), run.seed, device)
+
+    def counted(self, targets: Tensor) -> Tensor:
+        """A word that the model has no token for cannot be learned, so it costs nothing."""
+        return (targets != PAD) & (targets != UNK)
+
+
+def check(spec: Pretrained, batch: Pairs) -> None:
+    if complaint := Trial(Network(spec, hub.opening(spec.origin)), batch).complaint():
+        raise EoslabError(
+            f"The pretrained model {spec.name} {complaint}. Use a causal or encoder-decoder model."
+        )
 
 
 def load(spec: Pretrained, weights: Arrays, device: str) -> Network:
-    load_arrays(network := Network(spec), weights)
+    load_arrays(
+        network := Network(spec, weights["opening"].tolist() if "opening" in weights else []), weights
+    )
     return network.to(device).eval()

@@ -28,7 +28,7 @@ def _checksum(folder: Path) -> str:
     return digest({path.name: sha256(path) for path in folder.glob("[!.]*") if path.is_file()})
 
 
-@registry.model("pretrained")
+@registry.model("pretrained", revision=2)
 class Pretrained(Family):
     """A causal or encoder-decoder model from Hugging Face, with its own tokeniser."""
 
@@ -78,10 +78,15 @@ class Pretrained(Family):
 
         return network.load(self, weights, device)
 
+    def check(self, vocabularies: Vocabularies, batch: Pairs) -> None:
+        from eoslab.models.pretrained import network
+
+        network.check(self, batch)
+
     def workload(self, engine: Engine) -> Workload:
         return Workload(200 * self.hidden**2, 50e9, 0.5, 15)
 
     def provide(self) -> None:
         from eoslab.models.pretrained import network
 
-        network.Network(self)
+        network.Network(self, [])

@@ -17,6 +17,16 @@ class RelativeTransformer(Attending):
 
     universal: bool = False
     """Whether all layers of the encoder share their weights, and likewise the decoder's."""
+    wrap_source: bool = False
+    """Whether each source lies between a start and an end token, as in Csordás et al."""
+
+    @property
+    def marks_source_start(self) -> bool:
+        return self.wrap_source
+
+    @property
+    def marks_source_end(self) -> bool:
+        return self.wrap_source
 
     def network(self, source_words: int, target_words: int) -> "nn.Module":
         from eoslab.models.relative.network import EncoderDecoder

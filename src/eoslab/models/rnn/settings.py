@@ -22,7 +22,6 @@ if TYPE_CHECKING:
 class Rnn(Family):
     """A recurrent encoder-decoder in PyTorch."""
 
-    marks_source_end: ClassVar[bool] = True
     keeps_to_cpu: ClassVar[bool] = True
 
     embedding: Width
@@ -49,6 +48,10 @@ class Rnn(Family):
                 f"({self.encoder_layers}), whose states start them"
             )
         return self
+
+    @property
+    def marks_source_end(self) -> bool:
+        return True
 
     def fused_covers(self) -> bool:
         return self.engine == "fused" and self.cell == "lstm" and not self.attention and self.hidden % 4 == 0

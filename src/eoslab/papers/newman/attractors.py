@@ -33,6 +33,9 @@ def analyse(trained: Trained, twin: Trained | None, split: Path, sample_size: in
     for domain in DOMAINS:
         # An official split may have no short or no long tests.
         examples = list(stream(split, domain)) or list(stream(split, "valid"))
+        examples = [one for one in examples if one.length < trained.room(one.source.split())]
+        if not examples:
+            return scores
         tests[domain] = [examples[i] for i in np.random.default_rng(0).permutation(len(examples))]
         del tests[domain][sample_size:]
     outputs, long = _decoded(trained, tests["ood"])

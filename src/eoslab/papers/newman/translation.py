@@ -48,7 +48,6 @@ class Translation(FromFiles):
             origin=EUROPARL_URL,
             files=files,
             guess=Guess(pairs=1_800_000),
-            known_file=True,
         )
 
     def source(self, key: str) -> Source:
@@ -64,7 +63,7 @@ class Translation(FromFiles):
             name=self.name or name_of(files[0]),
             origin=self.origin or None,
             files=files,
-            guess=guess_from(files),
+            guess=guess_from(files, "moses"),
         )
 
     def recipe(self, run: Seq2SeqRun) -> str:

@@ -1,22 +1,13 @@
-"""Release 0.1 named a folder by a hash of all its settings and then of its code, and misread some files."""
+"""Release 0.1 named a folder by a hash of all its settings and then of its code."""
 
 import shutil
-from contextlib import redirect_stdout
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from eoslab.core import revisions
-from eoslab.core.errors import EoslabError
-from eoslab.core.files import read_json
-from eoslab.core.progress import warn
 from eoslab.core.specs.base import Spec, digest
-from eoslab.data.prepare import prepare
-from eoslab.pipeline.folders import Folder, LengthSplit, PreparedCorpus, TrainedFolder
 from eoslab.pipeline.stored import best
 from eoslab.train.record import RECORD
-
-_MISREAD = ".misread"
 
 _TRAINING = "batch_size batch_unit optimizer rate beta2 epsilon clip schedule steps warmup patience min_rate"
 _MODEL = f"{_TRAINING} kind hidden dropout reverse_source vocabulary"
@@ -49,52 +40,19 @@ def _with_defaults(spec: Spec) -> dict[str, Any]:
     }
 
 
-def _earlier(prefix: str, spec: Spec, marker: str) -> Path | None:
+def find(prefix: str, spec: Spec, marker: str) -> Path | None:
+    """What 0.1 stored for `spec`, finished or not. `marker` is the file that marks it as finished."""
+    if revisions.unchecked(revisions.of(spec)):
+        return None
     return best(Path().glob(f"{prefix}-{digest(_with_defaults(spec))}.??????"), marker)
 
 
-def _misread(folder: Folder[Spec]) -> bool:
-    """Whether the folder rests on a file that 0.1 read wrongly, and so has to be made again."""
-    if isinstance(folder, TrainedFolder):
-        return _misread(folder.data)
-    if isinstance(folder, LengthSplit):
-        return _misread(folder.corpus)
-    if not isinstance(folder, PreparedCorpus) or not folder.source.files or folder.source.known_file:
-        return False
-    if not (old := _earlier(folder.prefix, folder.spec, folder.marker)):
-        return False
-    if not (old / _MISREAD).exists() and not _reads_the_same(folder, old):
-        (old / _MISREAD).touch()
-        warn(f"An earlier release misread {folder.source.files[0]}, so what rests on it is made again.")
-    return (old / _MISREAD).exists()
-
-
-def _reads_the_same(corpus: PreparedCorpus, old: Path) -> bool:
-    """A part that has lost rows says nothing of the reader. Whatever reads that part reports it."""
-    files, test_files = ([*map(Path, names)] for names in (corpus.source.files, corpus.source.test_files))
-    with TemporaryDirectory(dir=old.parent) as scratch, redirect_stdout(None):
-        try:
-            prepare(summary := Path(scratch, "corpus.json"), corpus.spec, files, test_files)
-        except EoslabError:
-            return False
-        counted = read_json(old / summary.name).items() <= read_json(summary).items()
-        parts = old.glob("*.jsonl")
-        return counted and all(Path(scratch, p.name).read_bytes().startswith(p.read_bytes()) for p in parts)
-
-
-def find(folder: Folder[Spec], spec: Spec) -> Path | None:
-    """What 0.1 stored for `spec`, finished or not, with the files that `folder` should have today."""
-    if revisions.raised(folder.uses) or revisions.plugged_in(folder.uses):
-        return None
-    source = _earlier(folder.prefix, spec, folder.marker)
-    if not source or _misread(folder):
-        return None
-    spare = source / ".run.json"
-    if spare.exists() and not (source / RECORD).exists():
-        spare.rename(source / RECORD)
-    if isinstance(folder, PreparedCorpus):
-        for part in (source / Path(path).name for path in folder.parts[1:]):
-            if not part.exists():
-                part.touch()
-                shutil.copystat(source / "corpus.json", part)  # or its splits would look stale
-    return source
+def complete(folder: Path) -> None:
+    """Give a folder of 0.1 the files that it should have today."""
+    spare = folder / ".run.json"
+    if spare.exists() and not (folder / RECORD).exists():
+        spare.rename(folder / RECORD)
+    for part in (folder / "valid.jsonl", folder / "test.jsonl"):
+        if (folder / "corpus.json").exists() and not part.exists():
+            part.touch()
+            shutil.copystat(folder / "corpus.json", part)  # or its splits would look stale

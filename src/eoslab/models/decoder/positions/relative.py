@@ -15,12 +15,14 @@ def buckets(distances: Tensor, farthest: int) -> Tensor:
     return torch.where(distances < exact, distances, exact + (growth * exact).long()).clamp(0, BUCKETS - 1)
 
 
-@registry.positions("relative")
+@registry.positions("relative", revision=2)
 class Relative(nn.Embedding):
     """T5's bias: each head learns a number for each of 32 buckets of distance (Raffel et al., 2020)."""
 
-    def __init__(self, heads: int, relative_clip: int) -> None:
+    def __init__(self, hidden: int, heads: int, relative_clip: int) -> None:
         super().__init__(BUCKETS, heads)
+        # As in T5. Far buckets never train, so their start is noise that acts on long outputs alone.
+        self.weight.data *= hidden**-0.5
         self.farthest = relative_clip
 
     def bias(self, queries: Tensor, keys: Tensor) -> Tensor:

@@ -1,0 +1,117 @@
+"""Pairs from records: JSON's objects and arrays, Parquet's rows, and chats."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import Any
+
+from eoslab.core.errors import EoslabError
+from eoslab.data.reader import columns
+from eoslab.data.reader.columns import Choice
+from eoslab.data.reader.formats import HEAD, File, Row
+
+BLANK = object()
+_SPEAKER = ("role", "from")
+_SPEECH = ("content", "value", "text")
+_ANSWERERS = ("assistant", "gpt", "model", "bot")
+
+
+def records(values: Iterable[tuple[str, Any]], file: File) -> Iterator[Row]:
+    """`values` are objects or arrays, each with its place in the file."""
+    rows = ((place, None if row is BLANK else _fields(place, row, file)) for place, row in values)
+    head = list(islice(rows, HEAD))
+    filled = [(place, row) for place, row in head if row]
+    keys = list(dict.fromkeys(key for _, row in filled for key in row))
+    choice = _choose(filled[0][0], keys, file) if filled else Choice((), 0)
+    if filled:
+        texts = [
+            [value if isinstance(value := row.get(key), str) else "" for key in keys] for _, row in filled
+        ]
+        file.announce(choice, keys, texts)
+    wanted = [keys[index] for index in choice.used] if filled else []
+    for place, row in chain(head, rows):
+        if not row:
+            yield "blank"
+        elif not any(key in row for key in wanted) and not file.holds_outputs:
+            raise EoslabError(f"{place}: expected the keys {wanted}, but found {list(row)}.")
+        else:
+            yield choice.pair([_text(place, row.get(key)) if key in wanted else "" for key in keys])
+
+
+def _fields(place: str, row: Any, file: File) -> dict[str, Any]:
+    if _is_chat(row):
+        return _sides(place, row)
+    if isinstance(row, list):
+        return {str(index): value for index, value in enumerate(row, 1)}
+    if isinstance(row, str) and file.holds_outputs:
+        return {"1": row}
+    if not isinstance(row, dict):
+        raise EoslabError(f"{place}: expected a JSON object or array.")
+    if isinstance(row.get("translation"), dict):  # as Hugging Face's translation data sets have it
+        return row["translation"]
+    chat = next(
+        (key for key in ("messages", "conversations", "conversation") if _is_chat(row.get(key))), None
+    )
+    if chat and not file.layout.columns and not file.named_columns(list(row)):
+        return {name: value for name, value in row.items() if name != chat} | _sides(place, row[chat])
+    return row
+
+
+def _is_chat(value: object) -> bool:
+    return (
+        isinstance(value, list)
+        and bool(value)
+        and all(isinstance(one, dict) and _speaker(one) for one in value)
+    )
+
+
+def _speaker(turn: dict[str, Any]) -> str:
+    return next((str(turn[key]).lower() for key in _SPEAKER if turn.get(key)), "")
+
+
+def _said(place: str, turns: list[dict[str, Any]]) -> str:
+    texts = []
+    for turn in turns:
+        speech = next((turn[key] for key in _SPEECH if turn.get(key) is not None), None)
+        parts = speech if isinstance(speech, list) else [speech]
+        texts += [_text(place, part.get("text") if isinstance(part, dict) else part) for part in parts]
+    return " ".join(filter(None, texts))
+
+
+def _sides(place: str, turns: list[dict[str, Any]]) -> dict[str, str]:
+    """The assistant's last turn answers all that came before it."""
+    answers = [number for number, turn in enumerate(turns) if _speaker(turn) in _ANSWERERS]
+    last = answers[-1] if answers else len(turns)
+    return {"user": _said(place, turns[:last]), "assistant": _said(place, turns[last : last + 1])}
+
+
+def _choose(place: str, keys: list[str], file: File) -> Choice:
+    guessing = not file.layout.columns and not file.output_column
+    if guessing and {"user", "assistant"} <= {*keys}:
+        return Choice((keys.index("user"),), keys.index("assistant"))
+    choice = file.numbered_columns() or file.named_columns(keys)
+    if not choice and guessing and len(keys) == 2:
+        choice = columns.of_two_keys(keys)
+    if not choice and guessing and len(keys) == 1 and file.holds_outputs:
+        choice = Choice((), 0)
+    if choice and max(choice.used) < len(keys):
+        return choice
+    if file.holds_outputs:
+        raise columns.unclear_outputs(f"the keys {keys} in {place}")
+    raise EoslabError(f"{place}: which of the keys {keys} are the source and the target? Set `columns`.")
+
+
+def _text(place: str, value: Any) -> str:
+    if _is_chat(value):
+        return _said(place, value)
+    if isinstance(value, list) and all(isinstance(token, str | int) for token in value):
+        value = " ".join(map(str, value))
+    if isinstance(value, list | dict):
+        raise EoslabError(f"{place}: expected text or a list of tokens, but found nested values.")
+    if value is None:
+        return ""
+    text = json.dumps(value) if isinstance(value, bool) else str(value)
+    if not text.isascii() and re.search("[\ud800-\udfff]", text):
+        raise EoslabError(f"{place}: an escape stands for half of a surrogate pair, which is not text.")
+    return text
