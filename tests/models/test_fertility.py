@@ -1,12 +1,16 @@
+from itertools import product
+
 import numpy as np
 import pytest
 import torch
 from support import doubling_pairs, make_split
 
+from eoslab import Prompts
 from eoslab.core.files import read_arrays
 from eoslab.core.specs.runs import Fertility, FertilityRun
 from eoslab.core.vocabulary import Vocabulary
 from eoslab.data.examples import stream
+from eoslab.decode import stop_rules
 from eoslab.models.fertility.network import LinearCounts, StackCounts, predict, predicted_lengths
 from eoslab.tasks import pcfg, scan
 from eoslab.train import fertility
@@ -54,3 +58,15 @@ def test_linear_counts_settle_on_a_words_commoner_use():
     sources, lengths = [[4]] * 100, np.array([2] * 53 + [30] * 47, np.float32)
     fertility._solve(network := LinearCounts(5, 0), sources, lengths)
     assert predict(network, [[4]]) == pytest.approx([2], abs=0.1)
+
+
+def test_of_stacks_that_are_exact_in_training_the_best_is_kept_and_their_quarrel_told(tmp_path, capsys):
+    """No training example has `trio thrice`, and the stack that is tried first gets it wrong."""
+    groups, repeats = {"": 1, " pair": 2, " trio": 3}, {"": 1, " twice": 2, " thrice": 3}
+    clauses = {word + a + b: groups[a] * repeats[b] for word, a, b in product("abc", groups, repeats)}
+    lengths = clauses | {f"{a} and {b}": clauses[a] + clauses[b] for a, b in product(clauses, repeat=2)}
+    pairs = [(source, "w " * length) for source, length in lengths.items()]
+    assert exact_share(tmp_path, pairs, 8, counts="any", restarts=1) == 1
+    fitted = read_arrays(tmp_path / "weights.safetensors")
+    stop_rules.fertility(Prompts([["a", "pair"], ["a", "trio", "thrice"]], 1, 8, fitted=fitted))
+    assert "disagree on 1 of 2 sources" in capsys.readouterr().err

@@ -197,4 +197,7 @@ def test_the_network_that_a_subclass_asks_for_is_trained_and_decoded(tmp_path, d
 
     weights = train(tmp_path, data, preset, kind="mine")
     assert list(weights) == ["table.weight"]
+    assert (
+        read_json(tmp_path / "run.json")["revisions"]["stage/users_network"] == 2
+    )  # so no run of 0.2 passes for it
     np.testing.assert_equal(eoslab.load(tmp_path).states("a", length=1)[0], weights["table.weight"][2])

@@ -57,7 +57,7 @@ def test_snakemakes_own_report_builds(smoke, tmp_path):
 
 def test_plan_counts_what_is_done(smoke):
     table = eoslab(smoke, "plan", "--config", "seeds=[1,2,3]").stdout
-    assert re.search(r"^total +11 +22 ", table, re.MULTILINE)
+    assert re.search(r"^total +11 +0 +22 ", table, re.MULTILINE)
 
 
 @pytest.mark.study

@@ -288,7 +288,7 @@ def test_lost_data_and_new_rule_text_leave_finished_runs_alone(project):
     shutil.rmtree(project.folder / "results/data/dyck")
     shutil.copytree(ROOT / "workflow", project.folder / "workflow")
     shutil.copy(ROOT / "Snakefile", project.folder)
-    rules = project.folder / "workflow/rules/train.smk"
+    rules = project.folder / "workflow/rules/dyck.smk"
     rules.write_text(rules.read_text().replace("job train_dyck", "job  train_dyck"))
     done = execute(project.folder, "snakemake", "--cores", "2", "tables", env=project.env)
     assert done.stderr.count("already trained") == 2

@@ -11,7 +11,9 @@ import pytest
 from support import eoslab, execute, planned
 from upgrade.stored import check_adopted_whole, check_resumed, unpack
 
+from eoslab.core import registry
 from eoslab.core.files import read_json
+from eoslab.core.specs import numbers
 from eoslab.core.specs.base import digest
 
 OPEN = """
@@ -112,3 +114,13 @@ def test_a_plugins_module_that_was_not_watched_retrains_only_if_it_was_edited(st
     if edited:
         (stored / "unwatched/helper.py").write_text("TIMES = 3\n")
     assert to_train(stored / "unwatched")[0] == {"mine": 1 if edited else 0}
+
+
+def test_a_plugin_finds_the_shipped_parts_where_they_were():
+    from eoslab.parts.models.transformers import DecoderOnly, RelativeTransformer
+    from eoslab.parts.tasks import scan
+    from eoslab.specs import Few, Model
+
+    assert issubclass(DecoderOnly, Model)
+    assert RelativeTransformer is registry.models["relative_transformer"].define
+    assert (scan.LONGEST, Few) == (48, numbers.Few)

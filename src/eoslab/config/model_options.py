@@ -51,7 +51,7 @@ def seq2seq_model(
         valid = choices(setting, sorted(settings.model_fields))
         raise EoslabError(f"{place}.sweep has {setting!r}, which {name} lacks: {valid}")
     model = validated(settings, values, place, *("sweep",) if swept else ("model_options", name))
-    if (weights := model.workload("torch").weights) > MAX_WEIGHTS:
+    if (weights := model.workload().weights) > MAX_WEIGHTS:
         raise EoslabError(f"{key} has about {weights:,} weights. The limit is {MAX_WEIGHTS:,}.")
     return model
 

@@ -21,6 +21,7 @@ STAGES = {
     "split": 1,
     "hold_out": 2,
     "training": 1,
+    "users_network": 2,
     "dyck_model": 1,
     "length_model": 1,
     "any_length_model": 2,
@@ -66,7 +67,8 @@ def uses(spec: Spec) -> list[Use]:
         case DyckRun():
             return _of_run(spec, [Use("stage", "dyck_model")])
         case Seq2SeqRun():
-            return _of_run(spec, [Use(part.kind, part.name) for part in spec.model.parts_used()])
+            parts = [Use(part.kind, part.name) for part in spec.model.parts_used()]
+            return _of_run(spec, parts + [Use("stage", name) for name in spec.model.stages_used()])
         case Decoding():
             return [Use("stop", name) for name in spec.stops]
         case Scoring():

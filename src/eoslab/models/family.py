@@ -6,6 +6,7 @@ from eoslab.core.files import Arrays
 from eoslab.core.specs.model import Model
 from eoslab.core.specs.runs import Seq2SeqRun
 from eoslab.core.vocabulary import Vocabularies
+from eoslab.engines.choice import has_users_network
 from eoslab.engines.learner import Learner, Pairs
 
 if TYPE_CHECKING:
@@ -14,6 +15,11 @@ if TYPE_CHECKING:
 
 class Family(Model):
     """Unless a subclass says otherwise, its `network` is trained by autograd, and is its own `Generator`."""
+
+    def stages_used(self) -> list[str]:
+        """Release 0.2 passed over a subclass's `network` wherever the family had a learner of its own."""
+        own_learner = self.fused_covers() or type(self).torch_learner is not Family.torch_learner
+        return ["users_network"] if own_learner and has_users_network(self) else []
 
     def fused_learner(self, run: Seq2SeqRun, vocabularies: Vocabularies) -> Learner[Pairs]:
         """Asked only of a model that the fused engine covers."""

@@ -5,10 +5,7 @@ from typing import Literal, Self
 from pydantic import model_validator
 
 from eoslab.core.specs.numbers import Depth, Few, Share, Width
-from eoslab.core.specs.training import Engine
 from eoslab.models.family import Family
-
-SPEEDS: dict[Engine, tuple[float, float, float]] = {"fused": (140e9, 0.0035, 5), "torch": (60e9, 0.015, 5)}
 
 
 class Layered(Family):
@@ -21,6 +18,11 @@ class Layered(Family):
     """The batches in one step."""
     normalization: Literal["tokens", "sents"] = "tokens"
     """What the loss is averaged over."""
+
+    @property
+    def speed(self) -> tuple[float, float, float]:
+        """The rest of a `Workload`, after its weights."""
+        return (140e9, 0.0035, 5) if self.fused_covers() else (60e9, 0.015, 5)
 
 
 class Attending(Layered):

@@ -7,7 +7,7 @@ from eoslab.core.specs.base import Spec
 from eoslab.core.specs.data import Split
 from eoslab.core.specs.dyck import DyckData, DyckRun
 from eoslab.core.specs.evaluation import Analysis, Decoding
-from eoslab.core.specs.model import Model
+from eoslab.core.specs.model import Model, Workload
 from eoslab.core.specs.runs import FertilityRun, Seq2SeqRun
 from eoslab.engines.choice import engine_for
 from eoslab.models.layered import Attending
@@ -96,9 +96,15 @@ def preparing(source: Source) -> Cost:
     return Cost(seconds=1 + pairs * (3e-4 if moses else 2e-5), memory_mb=1500, disk_mb=pairs * 4e-4)
 
 
+def _workload(run: Seq2SeqRun, device: str) -> Workload:
+    if run.model.fused_covers() and engine_for(run, device) == "torch":
+        return run.model.model_copy(update={"engine": "torch"}).workload()
+    return run.model.workload()
+
+
 def _weights(model: Model, words: int) -> tuple[int, int]:
     """The weights that a source and a target token pass through, and all of them."""
-    body = model.workload("torch").weights
+    body = model.workload().weights
     table = model.hidden * min(words, model.vocabulary)
     return body + table, body + 3 * table
 
@@ -114,7 +120,7 @@ def _head_width(model: Model) -> int:
 
 def training(run: Seq2SeqRun, data: Shape, device: str = "cpu") -> Cost:
     model = run.model
-    speed = run.model.workload(engine_for(run, device))
+    speed = _workload(run, device)
     accumulate = getattr(model, "accumulate", 1)
     used, weights = _weights(model, data.words)
     batch = (
@@ -137,7 +143,7 @@ def training(run: Seq2SeqRun, data: Shape, device: str = "cpu") -> Cost:
 
 
 def decoding(run: Seq2SeqRun, data: Shape, spec: Decoding) -> Cost:
-    speed = run.model.workload(engine_for(run))
+    speed = _workload(run, "cpu")
     trained = training(run, data)
     passes = 2 if spec.beam == 1 else spec.beam * len(spec.stops)
     tokens = data.test * data.test_length * passes

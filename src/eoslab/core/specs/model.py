@@ -9,7 +9,7 @@ from eoslab.core import registry
 from eoslab.core.parts import Part
 from eoslab.core.specs.data import Tokenizer
 from eoslab.core.specs.numbers import Count, Integer, Share, Width
-from eoslab.core.specs.training import Engine, Training
+from eoslab.core.specs.training import Training
 
 if TYPE_CHECKING:
     from torch import nn
@@ -84,6 +84,10 @@ class Model(Training):
     def parts_used(self) -> list[Part]:
         return [registry.models[self.kind]]
 
+    def stages_used(self) -> list[str]:
+        """Those of `revisions.STAGES` that only some models go through."""
+        return []
+
     def resolved(self) -> Self:
         """These settings, with what eoslab fills in."""
         return self
@@ -93,7 +97,7 @@ class Model(Training):
         """Whether its runs can train together, given that the fused engine covers them."""
         return False
 
-    def workload(self, engine: Engine) -> Workload:
+    def workload(self) -> Workload:
         return Workload(24 * self.hidden**2)
 
     def provide(self) -> None:

@@ -15,7 +15,7 @@ from eoslab.core.specs.runs import Seq2SeqRun
 from eoslab.core.specs.training import Engine
 from eoslab.core.vocabulary import Vocabularies
 from eoslab.engines.learner import Learner, Pairs
-from eoslab.models.layered import SPEEDS, Attending
+from eoslab.models.layered import Attending
 
 if TYPE_CHECKING:
     from torch import nn
@@ -87,9 +87,9 @@ class DecoderOnly(Attending):
 
         return FusedDecoderLearner(run, vocabularies.sizes)
 
-    def workload(self, engine: Engine) -> Workload:
+    def workload(self) -> Workload:
         weights = self.layers * (8 * self.hidden**2 + 4 * self.hidden * self.feed_forward)
-        return Workload(weights, *SPEEDS[engine])
+        return Workload(weights, *self.speed)
 
 
 @cache

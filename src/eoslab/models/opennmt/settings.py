@@ -12,7 +12,7 @@ from eoslab.core.specs.runs import Seq2SeqRun
 from eoslab.core.specs.training import Engine
 from eoslab.core.vocabulary import Vocabularies
 from eoslab.engines.learner import Learner, Pairs
-from eoslab.models.layered import SPEEDS, Attending, Layered
+from eoslab.models.layered import Attending, Layered
 
 if TYPE_CHECKING:
     from eoslab.engines.generator import Generator
@@ -58,8 +58,8 @@ class OpenNmtRnn(OpenNmt):
             raise ValueError(f"hidden ({self.hidden}) must be even in a bidirectional model")
         return self
 
-    def workload(self, engine: Engine) -> Workload:
-        return Workload(8 * self.hidden * (2 * self.layers * self.hidden + self.embedding), *SPEEDS[engine])
+    def workload(self) -> Workload:
+        return Workload(8 * self.hidden * (2 * self.layers * self.hidden + self.embedding), *self.speed)
 
 
 @registry.model("transformer")
@@ -93,6 +93,6 @@ class Transformer(OpenNmt, Attending):
 
         return FusedTransformerLearner(run, vocabularies.sizes)
 
-    def workload(self, engine: Engine) -> Workload:
+    def workload(self) -> Workload:
         weights = self.layers * (12 * self.hidden**2 + 4 * self.hidden * self.feed_forward)
-        return Workload(weights, *SPEEDS[engine])
+        return Workload(weights, *self.speed)

@@ -13,7 +13,7 @@ from eoslab.core.specs.data import Hub, Tokenizer
 from eoslab.core.specs.model import Workload
 from eoslab.core.specs.numbers import BatchSize, Many, NonNegative, Positive, Width
 from eoslab.core.specs.runs import Seq2SeqRun
-from eoslab.core.specs.training import Engine, Schedule
+from eoslab.core.specs.training import Schedule
 from eoslab.core.vocabulary import Vocabularies
 from eoslab.engines.learner import Learner, Pairs
 from eoslab.models.family import Family
@@ -83,7 +83,7 @@ class Pretrained(Family):
 
         network.check(self, batch)
 
-    def workload(self, engine: Engine) -> Workload:
+    def workload(self) -> Workload:
         return Workload(200 * self.hidden**2, 50e9, 0.5, 15)
 
     def provide(self) -> None:

@@ -4,8 +4,7 @@ from typing import TYPE_CHECKING
 
 from eoslab.core import registry
 from eoslab.core.specs.model import Workload
-from eoslab.core.specs.training import Engine
-from eoslab.models.layered import SPEEDS, Attending
+from eoslab.models.layered import Attending
 
 if TYPE_CHECKING:
     from torch import nn
@@ -33,6 +32,6 @@ class RelativeTransformer(Attending):
 
         return EncoderDecoder(self, source_words, target_words)
 
-    def workload(self, engine: Engine) -> Workload:
+    def workload(self) -> Workload:
         weights = self.layers * (12 * self.hidden**2 + 4 * self.hidden * self.feed_forward)
-        return Workload(weights, *SPEEDS[engine])._replace(flops=22e9)
+        return Workload(weights, *self.speed)._replace(flops=22e9)

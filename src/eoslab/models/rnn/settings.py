@@ -73,7 +73,7 @@ class Rnn(Family):
 
         return network.load(self, vocabularies.sizes, weights, device)
 
-    def workload(self, engine: Engine) -> Workload:
+    def workload(self) -> Workload:
         layers = self.encoder_layers + self.decoder_layers
         weights = 8 * self.hidden * ((layers - 1) * self.hidden + self.embedding)
-        return Workload(weights, 50e9, 0.001, 3) if engine == "fused" else Workload(weights)
+        return Workload(weights, 50e9, 0.001, 3) if self.fused_covers() else Workload(weights)
