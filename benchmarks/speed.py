@@ -43,8 +43,8 @@ from eoslab.score import bleu
 from eoslab.tasks import dyck, scan, synthetic
 from eoslab.train.batches import epoch_batches
 from eoslab.train.dyck import apply_condition, initial_weights
+from eoslab.train.encoded import Encoded
 from eoslab.train.schedules import rate_at
-from eoslab.train.seq2seq import Encoded
 
 ROUNDS = 9
 

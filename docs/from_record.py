@@ -9,6 +9,7 @@ from statistics import median
 
 from tabulate import tabulate
 
+from eoslab.compare.caveats import caveats, in_words
 from eoslab.compare.records import read_records
 from eoslab.compare.results import Key, Results
 from eoslab.compare.verdicts import Finding, findings
@@ -33,7 +34,7 @@ def shown(*key: str) -> str:
 
 
 def effect(finding: Finding) -> str:
-    return "" if finding.effect is None else cells.effect(finding.effect, finding.interval)
+    return in_words(finding.estimate) if finding.estimate else ""
 
 
 def basis(finding: Finding) -> str:
@@ -46,12 +47,15 @@ def basis(finding: Finding) -> str:
 
 
 def verdicts(chosen: Callable[[Finding], bool]) -> str:
-    rows = [[one.claim.text, one.verdict, effect(one), basis(one)] for one in filter(chosen, FINDINGS)]
+    rows = [
+        [one.claim.text, one.verdict, effect(one), " ".join([basis(one), *caveats(one)])]
+        for one in filter(chosen, FINDINGS)
+    ]
     return table(["Claim", "Verdict", "Effect (95% interval)", "Rests on"], rows)
 
 
 def is_further(finding: Finding) -> bool:
-    return bool(finding.interval) and not finding.claim.papers and not finding.flagged
+    return finding.seeds > 1 and not finding.claim.papers and not finding.flagged
 
 
 def holdings() -> str:
@@ -131,7 +135,7 @@ def looping(models: list[str]) -> str:
 
 def clauses() -> str:
     (finding,) = (one for one in FINDINGS if one.claim.metric == "exact_match_late_clause")
-    without, with_eos = (cells.headline(cell) for cell in finding.effects[0])
+    without, with_eos = (cells.headline(cell) for cell in finding.effects[0].cells)
     return (
         "On commands of up to four clauses whose last clause starts after the cutoff, an LSTM under the "
         f"oracle scores {without} without EOS and {with_eos} with it. The effect is {effect(finding)}, and "

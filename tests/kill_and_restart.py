@@ -19,11 +19,21 @@ import psutil
 
 
 def settings(kills):
-    """Runs long enough to outlast the kills, on both engines. Kills land in every kind of job."""
+    """Runs long enough to outlast the kills, on both engines and on fresh examples."""
     fixed = {"schedule": "one_cycle", "steps": 250 * kills}
     return {
         "scale": "smoke",
-        "experiments": ["dyck", "scan"],
+        "experiments": ["dyck", "scan", "fresh"],
+        "datasets": {
+            "fresh": {
+                "task": "reverse",
+                "train_lengths": [1, 8],
+                "conditions": ["eos"],
+                "models": ["tiny_decoder"],
+                "metric": "token_accuracy",
+                "model_options": {"tiny_decoder": {"steps": 150 * kills}},
+            }
+        },
         "dyck": {"conditions": ["random_cutoff"], "train_size": 500 * kills},
         "scan": {
             "conditions": ["no_eos"],

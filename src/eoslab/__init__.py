@@ -5,7 +5,7 @@ The Python names in `__all__` are public, and docs/extending.md shows each. All 
 
 import sys
 
-from eoslab.api import load, metrics
+from eoslab.api import examples, load, metrics
 from eoslab.core.errors import EoslabError
 from eoslab.core.part_inputs import Prompts, Targets, TestSet, Until
 from eoslab.core.registry import condition, metric, mixer, model, positions, stop, task
@@ -25,6 +25,7 @@ __all__ = [
     "Until",
     "__version__",
     "condition",
+    "examples",
     "load",
     "metric",
     "metrics",

@@ -119,15 +119,73 @@ def publish(
 ) -> None:
     """Add the study's finished runs to results/published/. Takes --config and --configfile."""
     from eoslab.compare import published
-    from eoslab.compare.records import assemble, read_records
-    from eoslab.pipeline.folders import is_scored
+    from eoslab.compare.records import read_records
+    from eoslab.config.arguments import settings_from
+    from eoslab.pipeline.publish import publish
 
     if records:
         found = read_records(records)
+        added, finished = len(published.add(found)), len(found)
     else:
-        found = [assemble(one.run.label(), one.parts) for one in filter(is_scored, _study(context.args).runs)]
-    written = published.add(found)
-    print(f"Added {len(written)} of {len(found)} finished runs. To rebuild: snakemake --cores 1 published")
+        added, finished = publish(_study(context.args), settings_from(context.args))
+    print(f"Added {added} of {finished} finished runs. To rebuild: eoslab run published")
+
+
+@app.command(context_settings=PASS_THROUGH)
+def clean(
+    context: typer.Context,
+    delete: Annotated[bool, Option("--delete", help="Delete them, trained weights included.")] = False,
+) -> None:
+    """List the runs and data that no config asks for. Takes --config, and a --configfile for each study."""
+    from eoslab.config.arguments import each_config
+    from eoslab.pipeline import clean
+    from eoslab.pipeline.adopt import adopt
+    from eoslab.pipeline.study import Study
+
+    clean.check_idle()
+    studies = [Study.of(settings) for settings in each_config(context.args)]
+    for study in studies:
+        adopt(study)
+    sizes = clean.unused(studies)
+    for folder, size in sizes.items():
+        print(f"{size / 1e6:10.2f} MB  {folder}")
+    total = f"{len(sizes)} folders, of {sum(sizes.values()) / 1e6:,.1f} MB"
+    if delete:
+        clean.delete(sizes)
+    print(
+        f"Deleted {total}."
+        if delete
+        else f"No config that was given asks for {total}. --delete removes them."
+    )
+
+
+@app.command("list")
+def list_parts() -> None:
+    """Name the tasks, the other parts and the presets, with those of this folder's plug-ins."""
+    from eoslab.config.arguments import plugins_here
+    from eoslab.config.catalogue import catalogue
+
+    plugins.load(plugins_here())
+    print(catalogue())
+
+
+@app.command()
+def show(
+    task: Annotated[str, Argument(help="A task, as `eoslab list` names it.")],
+    count: Annotated[int, Option(min=1, help="How many examples.")] = 5,
+    length: Annotated[
+        int | None, Option(min=1, max=4096, help="Their length, in the task's own unit.")
+    ] = None,
+    option: Annotated[list[str] | None, Option(help="One of the task's options, as KEY=VALUE.")] = None,
+) -> None:
+    """Print some of a task's examples, as source, a tab and target."""
+    from eoslab.config.arguments import entries, plugins_here
+    from eoslab.config.catalogue import sample_of
+
+    if task not in registry.tasks:
+        plugins.load(plugins_here())
+    for pair in sample_of(task, count, length, entries(option or [], "--option")):
+        print(*pair, sep="	")
 
 
 def _layout(format: Any, columns: str | None, **options: object) -> data.Layout:

@@ -16,7 +16,7 @@ from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from importlib import import_module
 from pathlib import Path
-from typing import Any, get_origin
+from typing import Any, get_args, get_origin
 
 from pydantic import validate_call
 
@@ -49,9 +49,13 @@ def _arguments(function: Callable[..., None], words: list[str]) -> dict[str, Any
             f"--{name.replace('_', '-')}",
             required=needed,
             nargs="*" if get_origin(kind) in (list, Sequence) else None if needed else "?",
-            type=_spec if inspect.isclass(kind) and issubclass(kind, Spec) else str,
+            type=_spec if any(map(_is_spec, (kind, *get_args(kind)))) else str,
         )
     return {name: value for name, value in vars(parser.parse_args(words)).items() if value not in (None, "")}
+
+
+def _is_spec(kind: object) -> bool:
+    return inspect.isclass(kind) and issubclass(kind, Spec)
 
 
 def _spec(text: str) -> Any:

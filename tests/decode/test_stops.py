@@ -106,7 +106,7 @@ def test_the_length_limit_is_generous_or_else_is_reported(decoded, tmp_path, cap
     hits = sum(len(text.split()) == max_length for text in read_json(tmp_path / "out.json")["eos"]["ood"])
     assert read_json(tmp_path / "out.limits.json")["hits"]["eos"]["ood"] == hits
     assert bool(hits) == ("Raise `max_length`" in capsys.readouterr().err) == bool(max_length)
-    assert limits(Trained(folder / "weights.safetensors"), [["a"]], Decoding(stops=[])) == [42]
+    assert limits(Trained.load(folder / "weights.safetensors"), [["a"]], Decoding(stops=[])) == [42]
     assert max(example.length for example in examples) < 42
 
 

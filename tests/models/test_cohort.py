@@ -69,7 +69,7 @@ def test_each_run_learns_what_it_would_alone(tmp_path, splits, options):
         assert weights.keys() == their_weights.keys()
         for name, array in weights.items():
             np.testing.assert_allclose(array, their_weights[name], atol=1e-3, err_msg=name)
-        assert Trained(spec.with_name("weights.safetensors")).spec == run
+        assert Trained.load(spec.with_name("weights.safetensors")).spec == run
 
 
 def test_dropout_is_as_strong_as_opennmts(tmp_path, splits):

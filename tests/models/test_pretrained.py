@@ -96,7 +96,7 @@ def test_a_target_word_that_the_model_lacks_is_counted_and_costs_nothing(tmp_pat
 def test_the_tokenisers_start_token_goes_before_the_source(tmp_path):
     folder = tiny_hub.save(tmp_path / "hub", "causal", start_token=True)
     weights, _ = fine_tuned(tmp_path, folder, doubling_pairs(60))
-    network = Trained(weights).model.requires_grad_(False)
+    network = Trained.load(weights).model.requires_grad_(False)
     ids = [*hub.tokenizer(run_with(folder).model.origin).encode("a b"), int(network.ids[BOS])]
     assert ids[0] == 0
     expected = network.model(torch.tensor([ids]), output_hidden_states=True).hidden_states[-1][0, -1]
@@ -133,7 +133,7 @@ def test_padding_is_free_and_an_output_is_cut_at_the_last_position(tmp_path, bea
         for text, n in zip(outputs["eos"]["ood"], (2, 1), strict=True)
     )
     assert read_json(tmp_path / "out.limits.json")["hits"]["eos"]["ood"] == ran_on
-    trained = Trained(weights)
+    trained = Trained.load(weights)
     assert limits(trained, [["▁c"]], Decoding(stops=())) == [tiny_hub.POSITIONS - 1]
 
 

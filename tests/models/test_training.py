@@ -62,7 +62,7 @@ def test_what_reaches_the_loss(tmp_path, data, monkeypatch, back_end, condition)
     run = seq2seq_run(condition=condition, steps=1, batch_size=10**6, **model)
     seq2seq.train(tmp_path / "weights.safetensors", run, data)
 
-    examples, vocabulary = list(stream(data, "train")), Trained(tmp_path / "weights.safetensors").target
+    examples, vocabulary = list(stream(data, "train")), Trained.load(tmp_path / "weights.safetensors").target
     real = Counter(token for example in examples for token in vocabulary.encode(example.target.split()))
     reached = Counter(token for token in seen[0] if token != PAD)
     assert reached.pop(EOS, 0) == (len(examples) if condition == "eos" else 0)
@@ -116,7 +116,7 @@ def test_every_model_option_trains_decodes_and_takes_effect(tmp_path, data, pres
     for number, options in enumerate([{}, *variants]):
         run = tmp_path / f"{number}/weights.safetensors"
         seq2seq.train(run, seq2seq_run(preset, steps=6, **common, **options), data)
-        trained, source = Trained(run), ["a", "b", "e"]
+        trained, source = Trained.load(run), ["a", "b", "e"]
         decoded, _ = generate(trained, [source], Decoding(stops=("oracle",), beam=2), [6])
         assert len(decoded["oracle"][0]) == 6
         behaviours.add(
@@ -165,7 +165,7 @@ class Scripted:
 def test_the_plateau_schedule_is_pytorchs(tmp_path, min_rate, epochs):
     losses = [1.0, 0.9, 0.95, 0.8, 0.8, 0.85, 0.81, 0.9, 0.9, 0.9]
     learner, run = Scripted(losses), dyck_run(model={"min_rate": min_rate})
-    best, log = loop.train(run, learner, loop.Data(np.ones(1), lambda rows: rows, [None]), tmp_path)
+    best, log = loop.train(run, learner, loop.Data(lambda epoch: [np.zeros(1, int)], lambda rows: rows, [None]), tmp_path)
     optimizer = torch.optim.SGD([torch.zeros(1)], 0.01)
     schedule, rates = torch.optim.lr_scheduler.ReduceLROnPlateau(optimizer, patience=0, eps=0), []
     for loss in losses[:epochs]:

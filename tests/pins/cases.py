@@ -12,9 +12,11 @@ from support import doubling_pairs, dyck_run, make_split, seq2seq_run
 
 from eoslab.core import registry, revisions
 from eoslab.core.files import read_arrays, read_json
-from eoslab.core.specs.data import Corpus
+from eoslab.core.specs.data import Corpus, Split, Test
 from eoslab.core.specs.runs import Fertility, FertilityRun
+from eoslab.data.drawn import draw_split
 from eoslab.data.examples import stream
+from eoslab.data.named_tests import drawn
 from eoslab.pipeline.study import Study
 from eoslab.tasks import dyck as dyck_strings
 from eoslab.train import dyck, fertility, seq2seq
@@ -46,10 +48,23 @@ def task(name, folder):
     return Corpus(source=name), [list(pair) for pair in pairs]
 
 
+def drawn_pairs(name, folder):
+    spec = Split(corpus=Corpus(source=name), cutoff=6, train_lengths=(1, 6))
+    test = Test(split=spec, origin="task", lengths=(7, 9), size=3)
+    return [spec, test], [[one.source, one.target] for one in drawn(test)]
+
+
+def fresh(folder):
+    data = Split(corpus=Corpus(source="reverse"), cutoff=6, train_lengths=(1, 6), held_out_max=20)
+    draw_split(folder / "split.json", data)
+    spec = seq2seq_run("tiny_decoder", data=data, steps=STEPS)
+    return _trained(seq2seq.train, spec, folder / "split.json", folder)
+
+
 def corpus(tokenizer, folder):
     sides = {"source_tokenizer": tokenizer, "target_tokenizer": tokenizer, "drop_final_punctuation": True}
     spec, _ = make_split(folder, TEXT, 0.5, corpus=sides | {"sample": 20})
-    return spec.corpus, [list(row) for row in islice(stream(folder / "corpus/corpus.json", "pairs"), 2)]
+    return spec.corpus, [list(row[:3]) for row in islice(stream(folder / "corpus/corpus.json", "pairs"), 2)]
 
 
 def split(options, folder):
@@ -132,7 +147,17 @@ STUDIES = {
 }
 CASES = {
     **{f"names/{name}": partial(names, config) for name, config in STUDIES.items()},
-    **{f"task/{name}": partial(task, name) for name in _shipped(registry.tasks)},
+    **{
+        f"task/{name}": partial(task, name)
+        for name in _shipped(registry.tasks)
+        if registry.tasks[name].has_corpus
+    },
+    **{
+        f"drawn/{name}": partial(drawn_pairs, name)
+        for name in _shipped(registry.tasks)
+        if registry.tasks[name].draw
+    },
+    "drawn/training": fresh,
     "corpus/characters": partial(corpus, {"kind": "characters"}),
     "corpus/moses": partial(corpus, {"kind": "moses", "language": "en"}),
     "split": partial(split, {"test_size": 10}),

@@ -72,13 +72,15 @@ def test_a_sweep_on_an_official_split_is_watched_in_a_terminal_and_ends_with_a_s
     assert max(map(len, summary.splitlines())) <= 100
     for text in ("hidden=32", "50 test pairs have a source that is in training", "results/smoke/report.html"):
         assert text in " ".join(summary.split())
-    assert "(whole test)" in summary  # it has no long examples
+    assert "On the whole test file" in summary  # it has no long examples
     results = tmp_path / "results/smoke"
     assert [run["hidden"] for run in rows(results / "runs.csv")] == ["16", "32"]
     assert {row["x"] for row in rows(results / "figures/mine-sweep.csv")} == {"16", "32"}
     assert {(row["domain"], row["metric"]) for row in rows(results / "metrics.csv")} > {("test", "chrf")}
     lengths = [
-        row for row in rows(results / "by_length.csv") if (row["stop"], row["model"][-2:]) == ("eos", "16")
+        row
+        for row in rows(results / "by_length.csv")
+        if (row["stop"], row["model"][-2:], row["metric"]) == ("eos", "16", "chrf")
     ]
     assert (sum(int(row["examples"]) for row in lengths), max(int(row["length"]) for row in lengths)) == (
         50,

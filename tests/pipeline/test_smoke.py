@@ -105,7 +105,7 @@ def test_runs_add_up_in_the_published_record(smoke, tmp_path):
     assert not (elsewhere / "results/runs").exists()
     ours = [row for row in rows(smoke / "results/smoke/metrics.csv") if row["experiment"] == "dyck"]
     assert rows(elsewhere / "results/published/metrics.csv") == ours
-    assert "m=8 long" in (elsewhere / "results/published/tables/table2.md").read_text()
+    assert "m=8 long" not in (elsewhere / "results/published/tables/table2.md").read_text()  # never run
 
     changed = next(folder.glob("results/published/runs/*no_eos*"))
     record = json.loads(changed.read_text())

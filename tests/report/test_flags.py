@@ -38,7 +38,8 @@ def test_flags_follow_short_validation_examples(tmp_path, valid, test, steps, fl
 
 def test_a_record_of_release_0_2_keeps_no_flag_that_rested_on_long_or_test_examples(tmp_path):
     record = record_of(tmp_path, SHORT + LONG, WRONG, 400)
-    del record["details"]["validation"], record["details"]["split"]["long_validation"]
+    del record["details"]["split"]["long_validation"]
+    record["metrics"] = [row for row in record["metrics"] if not row["domain"].startswith("valid")]
     for point in record["run"]["curve"]:
         del point["short_valid_loss"]
     assert record["run"]["curve"][-1]["valid_loss"] > 2 * record["run"]["curve"][0]["valid_loss"]

@@ -12,7 +12,6 @@ from statistics import median
 import matplotlib
 import pytest
 from matplotlib.figure import Figure
-from playwright.sync_api import sync_playwright
 from support import ROOT, execute, require, rows
 
 from eoslab.compare.collect import collect
@@ -28,22 +27,6 @@ from eoslab.report.page import write_report
 from eoslab.report.table_files import write_tables
 
 NASTY = r"=1+1<script>alert(1)</script>$\bad{$|_%&"
-
-
-@pytest.fixture
-def page():
-    require(shutil.which("chromium"), "Chromium")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page, problems = browser.new_page(offline=True), []
-        page.on(
-            "request", lambda request: request.url.endswith("report.html") or problems.append(request.url)
-        )
-        for event in ("console", "pageerror", "dialog"):
-            page.on(event, lambda happening: problems.append(happening))
-        yield page
-        browser.close()
-    assert not problems
 
 
 def build(folder, records):
@@ -83,7 +66,7 @@ def assert_numbers_equal_metrics(page, folder):
         assert float(text) == pytest.approx(expected, abs=0.00501 if "." in text else 0.5), key
 
 
-@pytest.mark.parametrize("width", [1280, 375])
+@pytest.mark.parametrize("width", [1280, 390])
 def test_the_report_loads_offline_fits_the_screen_and_equals_metrics_csv(smoke, page, width):
     page.set_viewport_size({"width": width, "height": 800})
     assert_numbers_equal_metrics(page, smoke / "results/smoke")
@@ -94,7 +77,7 @@ def test_the_report_loads_offline_fits_the_screen_and_equals_metrics_csv(smoke, 
     assert page.locator(".example mark").first.is_visible()
 
 
-@pytest.mark.parametrize("width", [1280, 375])
+@pytest.mark.parametrize("width", [1280, 390])
 def test_a_reader_picks_a_plot_and_sees_the_seeds_behind_its_medians(page, width):
     folder = ROOT / "results/published"
     page.set_viewport_size({"width": width, "height": 800})
@@ -116,7 +99,7 @@ def test_a_reader_picks_a_plot_and_sees_the_seeds_behind_its_medians(page, width
     assert f"seed 3: {seeds['3']:.2f}" in row.locator(".seeds").text_content()
     page.uncheck("#show-seeds")
     assert not page.locator(".seed:visible").count()
-    page.click("nav >> text=Figures")
+    page.click("nav ol >> text=Figures")
     page.click("#figures + details summary")
     assert page.evaluate("document.documentElement.scrollWidth") <= width
 
@@ -137,7 +120,7 @@ def test_seeds_become_medians_ranges_and_verdicts(smoke, tmp_path, page):
     assert re.search(r"0.50 ±.0[78].*\n.*\*\*0.90\*\* ±.07", (tmp_path / "tables/table2.md").read_text())
     assert_numbers_equal_metrics(page, tmp_path)
     verdicts = page.locator(".verdict").all_text_contents()
-    assert (len(verdicts), verdicts[0], verdicts[4]) == (6, "holds here", "fails here")
+    assert (len(verdicts), verdicts[0], verdicts[4]) == (7, "holds here", "fails here")
     assert "one seed or a flagged run are not judged" in page.locator(".claim").first.text_content()
     assert "SCAN" not in page.locator("body").inner_text()
 
@@ -193,6 +176,8 @@ def test_markup_and_formulas_stay_text(smoke, tmp_path, page):
     records = records_of(smoke, "scan")
     for record in records:
         record["label"] |= {"experiment": NASTY, "model": NASTY, "data": NASTY}
+        for sample in record["details"]["sample"].values():
+            sample[0].update(source=NASTY, gold=NASTY, output=NASTY)
         for example in record["details"].get("examples", []):
             example["source"] = example["gold"][0] = example["eos"][0] = NASTY
     build(tmp_path, records)

@@ -1,16 +1,14 @@
 import copy
 
-import numpy as np
 import pytest
-from scipy.stats import ttest_ind
 from support import ROOT, rows
 
 from eoslab.compare.collect import collect
 from eoslab.compare.contents import Contents
 from eoslab.compare.flags import flags_of
-from eoslab.compare.records import read_records
+from eoslab.compare.records import read_record, read_records
 from eoslab.compare.results import Results
-from eoslab.compare.verdicts import findings, holds, interval
+from eoslab.compare.verdicts import findings
 from eoslab.core.files import write_json
 from eoslab.report.cells import basis
 
@@ -24,7 +22,8 @@ def verdicts(folder, records):
     for number, record in enumerate(records):
         write_json(folder / f"runs/{number}.json", record)
     collect(folder / "metrics.csv", Contents(records={str(path): "" for path in folder.glob("runs/*")}))
-    return {(row["metric"], row["first"]): row for row in rows(folder / "verdicts.csv")}
+    found = rows(folder / "verdicts.csv")
+    return {(row["metric"], row["first"]): row for row in reversed(found)}  # the paper's come first
 
 
 def relabelled(records, change):
@@ -34,38 +33,6 @@ def relabelled(records, change):
 def unlearned(record):
     short = {"domain": "id", "metric": "closing_accuracy"}.items()
     return record | {"metrics": [r | {"value": 0.9} if short <= r.items() else r for r in record["metrics"]]}
-
-
-def test_the_interval_is_students_for_one_setting_and_welchs_for_two():
-    assert interval([[1, 2, 3]]) == pytest.approx((2 - 4.303 / 3**0.5, 2 + 4.303 / 3**0.5), abs=1e-3)
-    first, second = np.array([1.0, 2, 4]), np.array([0.3, 0.1, 0.2, 0.9, 0.4])
-    welch = ttest_ind(first / 2, -second / 2, equal_var=False).confidence_interval()
-    assert interval([first.tolist(), second.tolist()]) == pytest.approx(tuple(welch))
-
-
-@pytest.mark.parametrize("settings", [[(0.3, 0.1, 5)], [(0.1, 0.02, 5), (0.5, 0.2, 3), (-0.2, 0.1, 8)]])
-def test_intervals_cover_the_true_effect_about_95_times_in_100(settings):
-    rng, truth = np.random.default_rng(0), np.mean([setting[0] for setting in settings])
-    found = (interval([rng.normal(*setting).tolist() for setting in settings]) for _ in range(3000))
-    assert np.mean([low < truth < high for low, high in found]) == pytest.approx(0.95, abs=0.02)
-
-
-@pytest.mark.parametrize(
-    ("differences", "options", "expected"),
-    [
-        ([0.3, 0.4, 0.35], {}, True),
-        ([-0.3, -0.4, -0.35], {}, False),
-        ([0, 0, 0], {}, False),
-        ([0.3, -0.1, 0.2], {}, None),
-        ([0.9], {}, None),
-        ([0.1, -0.1, 0], {"margin": 1, "bootstrap": (-0.3, 0.3)}, True),
-        ([0.1, -0.1, 0], {"margin": 1, "bootstrap": (-1.3, 1.3)}, None),
-        ([3, 3.1, 3.2], {"margin": 1, "bootstrap": (2, 4)}, False),
-        ([0.1], {"margin": 1, "bootstrap": (0, 0.2)}, None),
-    ],
-)
-def test_when_a_claim_holds(differences, options, expected):
-    assert holds(interval([differences]), **options) is expected
 
 
 @pytest.mark.parametrize("seeds", [(2, 3, 4, 5, 1), (5, 3, 1, 4, 2), (11, 12, 13, 14, 15)])
@@ -78,12 +45,13 @@ def test_renumbering_the_seeds_of_one_setting_changes_no_verdict(dyck, tmp_path,
 
 def test_only_the_papers_recipe_reproduces_or_refutes(dyck, tmp_path):
     keys = ("closing_accuracy", "no_eos"), ("perplexity", "eos"), ("probe_balanced_accuracy", "no_eos")
-    for recipe, (yes, no) in {
-        "paper": ("reproduced", "not reproduced"),
-        "reduced": ("holds here", "fails here"),
-    }.items():
+    for recipe, yes in {"paper": "reproduced", "reduced": "holds here"}.items():
         found = verdicts(tmp_path / recipe, relabelled(dyck, lambda _, recipe=recipe: {"recipe": recipe}))
-        assert [found[key]["verdict"] for key in keys] == [yes, yes, no]
+        assert [found[key]["verdict"] for key in keys] == [
+            yes,
+            yes,
+            "fails here",
+        ]  # the last is not the paper's
         assert [float(found[key]["effect"]) > 0 for key in keys] == [True, True, False]
         assert found[keys[0]]["settings"] == "4 6"
 
@@ -110,15 +78,64 @@ def test_no_verdict_rests_on_a_flagged_run(dyck, tmp_path):
 
     sound = closing("sound", [4])
     assert sound["verdict"] == "reproduced"
-    assert closing("one", [4, 6], flagged=[6]) == sound
-    assert closing("all", [4], flagged=[4]) == sound | {"verdict": "inconclusive", "flagged": "1"}
+    one = closing("one", [4, 6], flagged=[6])
+    assert [one[key] for key in ("effect", "low", "verdict")] == [
+        sound[key] for key in ("effect", "low", "verdict")
+    ]
+    assert one["effect_with_flagged"] == closing("both", [4, 6])["effect"]
+    assert "With m=6, which a flag takes out" in one["note"]
+    every = closing("all", [4], flagged=[4])
+    assert (every["effect"], every["verdict"], every["flagged"]) == (sound["effect"], "inconclusive", "1")
 
 
-def test_a_seed_that_only_one_condition_has_is_not_counted(dyck, tmp_path):
+def test_a_seed_that_only_one_condition_has_is_counted(dyck, tmp_path):
     kept = [
         record
         for record in dyck
         if (label := record["label"])["setting"] == 4 and (label["seed"] <= 2 or label["condition"] == "eos")
     ]
     verdicts(tmp_path, kept)
-    assert basis(findings(Results(tmp_path), kept)[0].cells) == "Paper's recipe, 2 seeds."
+    assert basis(findings(Results(tmp_path), kept)[0].cells) == "Paper's recipe, 2 to 5 seeds."
+
+
+def scan_runs(scores):
+    """`scores` has each condition's exact match under the oracle on 3,920 long commands, by seed."""
+    record = read_record(ROOT / "results/published/runs/scan-lstm-22-eos-seed2.json")
+    row = {"stop": "oracle", "domain": "ood", "metric": "exact_match"}
+    return [
+        record
+        | {
+            "label": record["label"] | {"condition": condition, "seed": seed},
+            "metrics": [row | {"value": value}, row | {"domain": "id", "value": 1.0}],
+        }
+        for condition, values in scores.items()
+        for seed, value in enumerate(values, 1)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("without", "with_eos", "verdict", "note"),
+    [
+        ([0.501, 0.501], [0.5, 0.5], "inconclusive", "Even 1,000 seeds"),
+        ([0.0, 0.0, 0.0], [0.0, 0.0, 0.0], "inconclusive", "Neither side solves the task."),
+        ([0.9], [0.1], "inconclusive", "One seed settles nothing."),
+        ([0.6, 0.9, 0.7], [0.5, 0.5, 0.7], "inconclusive", "It needs about"),
+        ([0.9, 0.9], [0.5, 0.5], "reproduced", ""),
+        ([0.3, 0.31, 0.3], [0.5, 0.5, 0.51], "not reproduced", ""),
+    ],
+)
+def test_a_verdict_allows_for_the_test_set_and_says_why_it_is_open(
+    tmp_path, without, with_eos, verdict, note
+):
+    row = verdicts(tmp_path, scan_runs({"no_eos": without, "eos": with_eos}))["exact_match", "no_eos"]
+    assert (row["verdict"], row["note"][: len(note) or None]) == (verdict, note)
+    assert bool(row["seeds_needed"]) == note.startswith("It needs")
+    assert not row["low"] or -1 <= float(row["low"]) < float(row["high"]) <= 1
+
+
+def test_the_record_marks_fragile_verdicts_and_settings_that_disagree():
+    found = rows(ROOT / "results/published/verdicts.csv")
+    settled = [row for row in found if row["verdict"] not in ("inconclusive", "not run")]
+    assert all(float(row["p"]) < 0.05 for row in settled)
+    assert all(("Holm" in row["note"]) == (float(row["p_holm"]) >= 0.05) for row in settled)
+    assert all("The settings disagree" in row["note"] for row in found if row["metric"] == "bleu")

@@ -34,8 +34,8 @@ rule prepare_corpus:
 rule split_corpus:
     """Short examples to train on, long ones to test on."""
     input:
-        corpus=lambda w: find.split(w).corpus.marker,
-        parts=lambda w: find.split(w).corpus.parts,
+        corpus=lambda w: find.corpus_of_split(w).marker,
+        parts=lambda w: find.corpus_of_split(w).parts,
     output:
         summary=f"{DATA}/split.json",
         parts=[f"{DATA}/{part}.jsonl" for part in ("train", "valid", "id", "ood")],
@@ -51,7 +51,56 @@ rule split_corpus:
     params:
         spec=lambda w: find.folder(w).spec.text(),
         setting=lambda w: find.split(w).setting,
-        flags=launch.flags.of_split,
+        flags=launch.flags.of_tests,
     shell:
         "exec {sys.executable:q} -m eoslab.job split_corpus --spec {params.spec:q} --corpus {input.corpus:q}"
         " --setting {params.setting:q} --output {output.summary:q} --log {log:q} {params.flags}"
+
+
+rule draw_split:
+    """Fixed samples of the lengths at which a task draws fresh examples for training."""
+    output:
+        summary=f"{DATA}/split.json",
+        parts=[f"{DATA}/{part}.jsonl" for part in ("train", "valid", "id", "ood")],
+    log:
+        f"{DATA_LOG}/split.log",
+    benchmark:
+        f"{DATA_LOG}/split.benchmark.tsv"
+    wildcard_constraints:
+        folder="drawn-[^/]+",
+    priority: 2
+    resources:
+        **launch.resources.of_job,
+    params:
+        spec=lambda w: find.split(w).spec.text(),
+        flags=launch.flags.of_tests,
+    shell:
+        "exec {sys.executable:q} -m eoslab.job draw_split --spec {params.spec:q}"
+        " --output {output.summary:q} --log {log:q} {params.flags}"
+
+
+rule make_test:
+    """The examples of a named test: a range of lengths, or a file."""
+    input:
+        split=lambda w: find.test(w).split.marker,
+        parts=lambda w: find.test(w).split.parts,
+        corpus=lambda w: find.corpus_of_test(w)[:1],
+        corpus_parts=lambda w: find.corpus_of_test(w)[1:],
+    output:
+        summary=f"{DATA}/test.json",
+        examples=f"{DATA}/examples.jsonl",
+    log:
+        f"{DATA_LOG}/test.log",
+    benchmark:
+        f"{DATA_LOG}/test.benchmark.tsv"
+    priority: 2
+    resources:
+        **launch.resources.of_job,
+    params:
+        name=lambda w: find.test(w).name,
+        spec=lambda w: find.test(w).spec.text(),
+        flags=launch.flags.of_tests,
+    shell:
+        "exec {sys.executable:q} -m eoslab.job make_test --name {params.name:q} --spec {params.spec:q}"
+        " --split {input.split:q} --corpus {input.corpus:q} --output {output.summary:q}"
+        " --log {log:q} {params.flags}"

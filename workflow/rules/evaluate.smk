@@ -8,6 +8,8 @@ rule decode:
         record=f"{RUN}/run.json",
         split=lambda w: find.run(w).tests.marker,
         parts=lambda w: find.run(w).tests.parts,
+        named=lambda w: [test.marker for test in find.run(w).named_tests],
+        examples=lambda w: [test.files[1] for test in find.run(w).named_tests],
         length_model=find.length_model,
     output:
         outputs=f"{RUN}/decoded/{{result,beam[^/.]+}}.json",
@@ -28,7 +30,7 @@ rule decode:
     shell:
         "exec {sys.executable:q} -m eoslab.job decode --decoding {params.decoding:q}"
         " --weights {input.weights:q} --split {input.split:q} --length-model {input.length_model:q}"
-        " --output {output.outputs:q} --log {log:q} {params.flags}"
+        " --named {input.named:q} --output {output.outputs:q} --log {log:q} {params.flags}"
 
 
 rule note_decoding:
@@ -51,6 +53,8 @@ rule score_outputs:
         limits=lambda w: [Path(result.path).with_suffix(".limits.json") for result in find.run(w).decoded],
         split=lambda w: find.run(w).tests.marker,
         parts=lambda w: find.run(w).tests.parts,
+        named=lambda w: [test.marker for test in find.run(w).named_tests],
+        examples=lambda w: [test.files[1] for test in find.run(w).named_tests],
     output:
         scores=f"{RUN}/scores/{{result,outputs-[^/]+}}.json",
     log:
@@ -68,7 +72,7 @@ rule score_outputs:
     shell:
         "exec {sys.executable:q} -m eoslab.job score_outputs --scoring {params.scoring:q}"
         " --data {params.data:q} --split {input.split:q} --decoded {input.decoded:q}"
-        " --output {output.scores:q} --log {log:q} {params.flags}"
+        " --named {input.named:q} --output {output.scores:q} --log {log:q} {params.flags}"
 
 
 rule score_states:

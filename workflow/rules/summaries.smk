@@ -27,6 +27,9 @@ rule collect_metrics:
         runs=f"{SUMMARY}/runs.csv",
         records=f"{SUMMARY}/records.jsonl",
         by_length=f"{SUMMARY}/by_length.csv",
+        curves=f"{SUMMARY}/curves.csv",
+        outputs=f"{SUMMARY}/.outputs.json",
+        comparisons=f"{SUMMARY}/.comparisons.json",
         verdicts=f"{SUMMARY}/verdicts.csv",
         effects=f"{SUMMARY}/effects.csv",
     log:

@@ -1,51 +1,134 @@
-"""The papers' claims, and the question of EOS asked of whatever else a study holds."""
+"""What a study is asked: the config's comparisons, the papers' claims, and else the question of EOS."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import NamedTuple
 
 from eoslab.compare.experiments import traits_of
-from eoslab.compare.results import Results
-from eoslab.compare.systems import ORACLE, WITH_EOS, WITHOUT_EOS
+from eoslab.compare.results import Key, Results
+from eoslab.compare.systems import ORACLE, OWN_STOP, WITH_EOS, WITHOUT_EOS, has_eos
+from eoslab.config.comparisons import Choice, Comparison
 from eoslab.core import papers, registry
 
 
 class Claim(NamedTuple):
-    """That `first` scores higher than `second` or, with a `margin`, about the same."""
+    """That `first` scores higher than `second`. An empty `setting` stands for each in turn."""
 
     text: str
-    experiment: str
-    model: str
-    metric: str
-    stop: str = ""
-    first: str = WITHOUT_EOS
-    second: str = WITH_EOS
-    domain: str = "ood"
-    margin: float | None = None
-    papers: bool = True  # whether a paper makes it
+    first: Key
+    second: Key
+    margin: float | None = None  # within which a difference counts as none
+    same: bool = False  # the claim is instead of no difference
+    lower: bool = False  # the claim is instead of a lower score
+    papers: bool = False  # a paper makes it
+    stated: bool = False  # the config makes it
 
+    @property
+    def experiment(self) -> str:
+        return self.first.experiment
 
-def _about_eos(results: Results, experiment: str) -> Iterator[Claim]:
-    """For each model, on the main metric and on any part of the tests that a paper singles out."""
-    stop = ORACLE if traits_of(experiment).decodes else ""
-    ending = f"+{registry.stops.title(stop)}" if stop else ""
-    without, with_eos = (registry.conditions.title(name) + ending for name in (WITHOUT_EOS, WITH_EOS))
-    endings = {results.metrics(experiment)[0]: ""}
-    for paper in papers.modules("claims"):
-        endings |= {metric: f", {words}" for metric, words in paper.subsets(experiment).items()}
-    for model in results.models(experiment):
-        for metric, words in endings.items():
-            text = f"{without} beats {with_eos} on {experiment}, with {model}{words}"
-            first, second = (WITHOUT_EOS, WITH_EOS) if higher_is_better(metric) else (WITH_EOS, WITHOUT_EOS)
-            yield Claim(text, experiment, model, metric, stop, first, second, papers=False)
+    @property
+    def metric(self) -> str:
+        return self.first.metric
 
-
-def claims(results: Results) -> list[Claim]:
-    found = [claim for paper in papers.modules("claims") for claim in paper.CLAIMS]
-    claimed = {(claim.experiment, claim.model, claim.metric) for claim in found}
-    open_questions = {(key.experiment, key.model, key.metric) for key in results.values} - claimed
-    further = (claim for experiment in results.experiments() for claim in _about_eos(results, experiment))
-    return found + [one for one in further if (one.experiment, one.model, one.metric) in open_questions]
+    @property
+    def differing(self) -> list[str]:
+        """The columns in which the two sides differ."""
+        return [name for name in Key._fields if getattr(self.first, name) != getattr(self.second, name)]
 
 
 def higher_is_better(metric: str) -> bool:
-    return registry.metrics[metric].higher_is_better if metric in registry.metrics else metric != "perplexity"
+    if metric in registry.metrics:
+        return registry.metrics[metric].higher_is_better
+    if metric in ("perplexity", "hit_limit") or metric.startswith("error_"):
+        return False
+    return registry.metrics.recorded.get(metric, {}).get("higher_is_better", True)
+
+
+def reference_condition(results: Results, experiment: str) -> str:
+    conditions = results.conditions(experiment)
+    return WITH_EOS if WITH_EOS in conditions else min(conditions)
+
+
+def fair_stop(results: Results, experiment: str, *conditions: str) -> str:
+    """The models' own, if all of the conditions can stop by themselves, or else the oracle if it was used."""
+    if not traits_of(experiment).decodes:
+        return ""
+    ran = results.systems(experiment)
+    shared = [stop for _, stop in ran if all((one, stop) in ran for one in conditions)]
+    preferred = [OWN_STOP, ORACLE] if all(map(has_eos, conditions)) else [ORACLE]
+    return next((stop for stop in [*preferred, *shared] if stop in shared), ORACLE)
+
+
+def _models(results: Results, experiment: str, first: Choice, second: Choice) -> Iterator[tuple[str, str]]:
+    """The pairs that fit the two sides, and are alike in all that those leave open."""
+    models = {model: results.columns_of(experiment, model) for model in results.models(experiment)}
+
+    def fitting(choice: Choice) -> Iterator[tuple[str, dict[str, str]]]:
+        for model, columns in models.items():
+            given = {name: str(choice[name]) for name in columns if name in choice}
+            if given.get("model") == model:
+                yield model, {}
+            elif given.items() <= columns.items():
+                yield model, {name: value for name, value in columns.items() if name not in given}
+
+    for (one, rest), (other, others) in product(fitting(first), fitting(second)):
+        if rest == others or not (rest and others):
+            yield one, other
+
+
+def _stated(name: str, comparison: Comparison, results: Results) -> Iterator[Claim]:
+    experiment = comparison.experiment
+    if experiment not in results.experiments():
+        return
+    sides = [comparison.where | side for side in (comparison.first, comparison.second)]
+    conditions = [side.get("condition", reference_condition(results, experiment)) for side in sides]
+    stop = fair_stop(results, experiment, *conditions)
+    metric = comparison.metric or results.metrics(experiment)[0]
+    domains = [comparison.where["domain"]] if "domain" in comparison.where else results.domains(experiment)
+    lower = not higher_is_better(metric)
+    for models, domain in product(_models(results, experiment, *sides), domains):
+        first, second = (
+            Key(
+                experiment,
+                model,
+                str(side.get("setting", "")),
+                condition,
+                side.get("stop", stop),
+                domain,
+                metric,
+            )
+            for model, condition, side in zip(models, conditions, sides, strict=True)
+        )
+        yield Claim(name, first, second, comparison.margin, comparison.same, lower, stated=True)
+
+
+def _about_conditions(results: Results, experiment: str) -> Iterator[Claim]:
+    """For each model and test, on the main metric and on any part of the tests that a paper singles out."""
+    reference = reference_condition(results, experiment)
+    stop = fair_stop(results, experiment, reference, WITHOUT_EOS)
+    endings = {results.metrics(experiment)[0]: ""}
+    for paper in papers.modules("claims"):
+        endings |= {metric: f", {words}" for metric, words in paper.subsets(experiment).items()}
+    others = [one for one in results.conditions(experiment) if one != reference]
+    suffix = f"+{registry.stops.title(stop)}" if stop else ""
+    for model, condition, domain in product(results.models(experiment), others, results.tests(experiment)):
+        ours, theirs = (registry.conditions.title(name) + suffix for name in (condition, reference))
+        where = experiment if domain == "ood" else f"{experiment} ({domain})"
+        for metric, words in endings.items():
+            keys = [Key(experiment, model, "", one, stop, domain, metric) for one in (condition, reference)]
+            first, second = keys if higher_is_better(metric) else reversed(keys)
+            yield Claim(f"{ours} beats {theirs} on {where}, with {model}{words}", first, second)
+
+
+def claims(results: Results) -> list[Claim]:
+    named = results.stated.named
+    asked = named | results.stated.with_baselines
+    found = [claim for name, one in asked.items() for claim in _stated(name, one, results)]
+    of_papers = [claim for paper in papers.modules("claims") for claim in paper.CLAIMS]
+    made = {(claim.first, claim.second) for claim in of_papers}
+    unasked = [
+        name for name in results.experiments() if all(one.experiment != name for one in named.values())
+    ]
+    further = (claim for experiment in unasked for claim in _about_conditions(results, experiment))
+    return found + of_papers + [claim for claim in further if (claim.first, claim.second) not in made]

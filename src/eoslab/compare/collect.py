@@ -5,15 +5,17 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
-from eoslab.compare.claims import Claim
 from eoslab.compare.contents import Contents
-from eoslab.compare.csv_files import BY_LENGTH, EFFECTS, METRICS, RUNS, VERDICTS, write_csv
+from eoslab.compare.csv_files import BY_LENGTH, CURVES, EFFECTS, METRICS, RUNS, VERDICTS, write_csv
+from eoslab.compare.examples import OUTPUTS
 from eoslab.compare.flags import flags_of
-from eoslab.compare.records import Record, assemble, read_record
-from eoslab.compare.results import Results
-from eoslab.compare.verdicts import Effect, Finding, Interval, findings
+from eoslab.compare.records import Record, assemble, read_record, recall_parts
+from eoslab.compare.results import COMPARISONS, Results
+from eoslab.compare.verdict_rows import effect_rows, verdict_row
+from eoslab.compare.verdicts import findings
 from eoslab.core.errors import EoslabError
-from eoslab.core.files import write_rows
+from eoslab.core.files import write_json, write_rows
+from eoslab.train.record import curve_values
 
 Listing = tuple[list[Record], list[Mapping[str, Any]]]
 
@@ -35,47 +37,34 @@ def collect(output: Path, contents: Contents) -> None:
     write_csv(
         output, METRICS, ({**record["label"], **row} for record in records for row in record["metrics"])
     )
+    write_csv(output.with_name("curves.csv"), CURVES, (row for one in records for row in _curves(one)))
+    write_json(output.with_name(OUTPUTS), [run["outputs"] for run in runs if run.get("outputs")])
+    write_json(output.with_name(COMPARISONS), contents.comparisons.model_dump(mode="json"))
+    recall_parts(records)
     found = findings(Results(output.parent), records)
-    write_csv(output.with_name("verdicts.csv"), VERDICTS, map(_verdict, found))
-    write_csv(output.with_name("effects.csv"), EFFECTS, (row for one in found for row in _effects(one)))
+    write_csv(output.with_name("verdicts.csv"), VERDICTS, map(verdict_row, found))
+    write_csv(output.with_name("effects.csv"), EFFECTS, (row for one in found for row in effect_rows(one)))
 
 
 def _by_length(record: Record) -> Iterator[dict[str, Any]]:
     label = record["label"]
-    side = record["run"]["spec"]["data"].get("length_of", "target")
-    for system, curve in record["details"].get("by_length", {}).items():
-        stop, domain = system.split("/")
-        shared = {**label, "stop": stop, "domain": domain, "metric": label["metrics"][0], "length_of": side}
-        for length, value, examples in zip_longest(curve["x"], curve["y"], curve.get("n", [])):
-            yield shared | {"length": length, "value": value, "examples": examples}
+    data = record["run"]["spec"]["data"]
+    side = "task" if data.get("train_lengths") else data.get("length_of", "target")
+    details = record["details"]
+    for metric, curves in (
+        {label["metrics"][0]: details.get("by_length", {})} | details.get("others_by_length", {})
+    ).items():
+        for system, curve in curves.items():
+            stop, domain = system.split("/")
+            shared = {**label, "stop": stop, "domain": domain, "metric": metric, "length_of": side}
+            for length, value, examples in zip_longest(curve["x"], curve["y"], curve.get("n", [])):
+                yield shared | {"length": length, "value": value, "examples": examples}
 
 
-def _estimate(
-    claim: Claim, effect: float | None, bounds: Interval | None, parts: list[Effect]
-) -> dict[str, Any]:
-    low, high = bounds or (None, None)
-    return claim._asdict() | {
-        "effect": effect,
-        "low": low,
-        "high": high,
-        "seeds": min((len(one.gaps) for one in parts), default=0),
-        "recipe": "/".join(sorted({cell.recipe for one in parts for cell in one})),
-        "data": "/".join(sorted({cell.data for one in parts for cell in one})),
-    }
-
-
-def _verdict(finding: Finding) -> dict[str, Any]:
-    return _estimate(finding.claim, finding.effect, finding.interval, finding.judged) | {
-        "verdict": finding.verdict,
-        "settings": " ".join(one.first.key.setting for one in finding.judged),
-        "flagged": finding.flagged,
-        "claim": finding.claim.text,
-    }
-
-
-def _effects(finding: Finding) -> Iterator[dict[str, Any]]:
-    for one in finding.effects:
-        yield _estimate(finding.claim, one.size, one.interval, [one]) | {"setting": one.first.key.setting}
+def _curves(record: Record) -> Iterator[dict[str, Any]]:
+    for point in record["run"]["curve"]:
+        for metric, value in curve_values(point).items():
+            yield {**record["label"], "step": point["step"], "metric": metric, "value": value}
 
 
 def _finished(record: Record) -> dict[str, Any]:
@@ -92,7 +81,13 @@ def _of_study(contents: Contents) -> Listing:
         record = assemble(run.label, run.parts)
         if _key(record) not in records:  # two quantiles can be one cutoff, and then give the same run
             records[_key(record)] = record
-            listed.append(_finished(record) | {"folder": Path(run.parts["trained"]).parent})
+            folder = Path(run.parts["trained"]).parent
+            outputs = run.outputs and {
+                "label": record["label"],
+                "data": record["run"]["spec"]["data"],
+                **run.outputs.settings(),
+            }
+            listed.append(_finished(record) | {"folder": folder, "outputs": outputs})
     return list(records.values()), listed
 
 

@@ -13,13 +13,18 @@ _RUN = ("experiment", "model", "setting", "condition")
 METRICS = (*_RUN, "stop", "domain", "metric", "seed", "value", "recipe", "data")
 RUNS = (*_RUN, "seed", "recipe", "data", "status", "folder", "metrics", "flags")
 BY_LENGTH = (*METRICS[:8], "length_of", "length", "examples", *METRICS[8:])
+CURVES = (*_RUN, "seed", "step", "metric", "value", "recipe", "data")
 _CLAIM = ("experiment", "model", "metric", "effect", "low", "high")
-VERDICTS = (*_CLAIM, "verdict", "seeds", "recipe", "data", "first", "second", "settings", "flagged", "claim")
-EFFECTS = (*_CLAIM, "setting", "seeds", "recipe", "data", "first", "second")
+_SIDES = ("seeds", "recipe", "data", "first", "second")
+VERDICTS = (
+    *(*_CLAIM, "verdict", *_SIDES, "settings", "flagged", "claim", "condition", "stop", "domain", "margin"),
+    *("p", "p_holm", "seeds_needed", "effect_with_flagged", "low_with_flagged", "high_with_flagged", "note"),
+)
+EFFECTS = (*_CLAIM, "setting", *_SIDES, "claim", "condition", "stop", "domain")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
-def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+def csv_text(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> str:
     """Text that a spreadsheet would take for a formula gains a leading apostrophe."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
@@ -29,7 +34,11 @@ def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, An
         writer.writerow(
             f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in cells
         )
-    write_text(path, text.getvalue())
+    return text.getvalue()
+
+
+def write_csv(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> None:
+    write_text(path, csv_text(columns, rows))
 
 
 def read_csv(path: Path) -> list[dict[str, str]]:

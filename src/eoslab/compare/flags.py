@@ -1,6 +1,7 @@
 """Marks the runs whose numbers say little. A marked run stays in every table."""
 
 from eoslab.compare.records import Record
+from eoslab.core.specs.evaluation import TRAIN, VALID
 from eoslab.score.scores import Row
 
 _WORST_LOSS = 12.0  # nats a token: a blind guess among 160,000 words does better
@@ -41,8 +42,8 @@ def _validation_scores(record: Record) -> list[Row]:
     """A record of release 0.2 has none, if its in-domain set came from a test file."""
     split = record["details"].get("split")
     if split and "valid" in split["parts"]:
-        return record["details"].get("validation", [])
-    return [row for row in record["metrics"] if row["domain"] == "id"]
+        return [row for row in record["metrics"] if row["domain"] in (VALID, TRAIN)]
+    return [row for row in record["metrics"] if row["domain"] in ("id", VALID)]
 
 
 def _unconverged(record: Record) -> bool:

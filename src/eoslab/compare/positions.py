@@ -7,7 +7,10 @@ from functools import cached_property
 from itertools import product
 from typing import Any, NamedTuple
 
+from eoslab.compare.effects import Effects
 from eoslab.compare.records import Record, value
+from eoslab.compare.results import Cell, Key
+from eoslab.compare.statistics import Estimate
 from eoslab.compare.systems import ORACLE, OWN_STOP, PREDICTED, WITH_EOS, WITHOUT_EOS
 from eoslab.core import papers, registry
 
@@ -70,12 +73,19 @@ class PositionGrid:
             and (score := value(record, self.metric, "ood", stop)) is not None
         }
 
-    def gaps(self, scheme: str) -> list[float]:
-        """-EOS+Oracle less +EOS+Oracle on long examples, for each seed that has both."""
-        without, with_eos = (
-            self._scores(self.schemes[scheme], one, ORACLE) for one in (WITHOUT_EOS, WITH_EOS)
+    def effect(self, scheme: str) -> Estimate | None:
+        """-EOS+Oracle less +EOS+Oracle on long examples."""
+        records = self.schemes[scheme]
+        experiment, setting = self.place
+        model = records[0]["label"]["model"]
+        first, second = (
+            Cell(
+                Key(experiment, model, str(setting), one, ORACLE, "ood", self.metric),
+                self._scores(records, one, ORACLE),
+            )
+            for one in (WITHOUT_EOS, WITH_EOS)
         )
-        return [score - with_eos[seed] for seed, score in without.items() if seed in with_eos]
+        return Effects(records).between(first, second).estimate if first.values and second.values else None
 
     @cached_property
     def published(self) -> Published | None:

@@ -8,14 +8,28 @@ from pydantic import ValidationError
 
 from eoslab.compare.experiments import traits_of
 from eoslab.compare.records import Record, read_record
+from eoslab.config.comparisons import Stated
 from eoslab.config.run import Label, Run
 from eoslab.core import revisions
 from eoslab.core.errors import EoslabError
-from eoslab.core.files import write_json
+from eoslab.core.files import read_json, write_json
 from eoslab.core.slugs import slug
 from eoslab.core.specs.runs import run_class
 
 FOLDER = Path("results/published/runs")
+_STATED = FOLDER.with_name("comparisons.json")
+
+
+def comparisons() -> Stated:
+    return Stated.model_validate(read_json(_STATED)) if _STATED.exists() else Stated()
+
+
+def add_comparisons(new: Stated) -> None:
+    """One that is published again under its name replaces the earlier."""
+    old = comparisons()
+    both = Stated(named=old.named | new.named, with_baselines=old.with_baselines | new.with_baselines)
+    if both != old:
+        write_json(_STATED, both.model_dump(mode="json"))
 
 
 def file_of(label: Label) -> Path:
@@ -60,6 +74,7 @@ def _shareable(record: Record) -> Record:
     experiment: Any = traits_of(label["experiment"]).define
     if (corpus and corpus["source"] == "file") or label["seed"] != 1:
         details.pop("examples", None)
+        details.pop("sample", None)
         details.pop("projection", None)
     elif not experiment.publishes_states(label):
         details.pop("projection", None)

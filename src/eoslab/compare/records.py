@@ -8,6 +8,7 @@ from pydantic import TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
 from eoslab.config.run import Label
+from eoslab.core import registry
 from eoslab.core.errors import EoslabError
 from eoslab.core.files import read_json, read_rows
 from eoslab.score.scores import Details, Row
@@ -66,8 +67,20 @@ def read_record(path: Path) -> Record:
 def read_records(path: Path) -> list[Record]:
     """From a study's `records.jsonl`, or a folder with a file a run."""
     if path.suffix == ".jsonl":
-        return [_checked(row, path) for row in read_rows(path)]
-    return [read_record(file) for file in sorted(path.glob("*.json"))]
+        records = [_checked(row, path) for row in read_rows(path)]
+    else:
+        records = [read_record(file) for file in sorted(path.glob("*.json"))]
+    recall_parts(records)
+    return records
+
+
+def recall_parts(records: list[Record]) -> None:
+    """Learn the titles and traits of plug-ins' parts, so that tables need none of their code."""
+    for record in records:
+        for key, traits in record["label"].get("parts", {}).items():
+            kind, _, name = key.partition("/")
+            if kind in registry.KINDS:
+                registry.KINDS[kind].recorded[name] = traits
 
 
 def value(record: Record, metric: str, domain: str = "ood", stop: str = "") -> float | None:

@@ -1,6 +1,6 @@
 """The systems that a study of EOS sets side by side. A system is a condition under a stop rule."""
 
-from eoslab.core import roles
+from eoslab.core import registry, roles
 
 System = tuple[str, str]
 
@@ -10,3 +10,9 @@ OWN_STOP = roles.own_stop()
 ORACLE = roles.oracle()
 PREDICTED = roles.predicted_stop()
 MAIN_SYSTEMS: tuple[System, ...] = ((WITH_EOS, OWN_STOP), (WITH_EOS, ORACLE), (WITHOUT_EOS, ORACLE))
+
+
+def has_eos(condition: str) -> bool:
+    if condition in registry.conditions:
+        return registry.conditions[condition].eos
+    return registry.conditions.recorded.get(condition, {}).get("eos", False)

@@ -1,106 +1,85 @@
-"""Judges claims by one rule, from differences that are paired by seed within each setting."""
+"""Judges every claim by one rule."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from statistics import fmean, variance
-from typing import NamedTuple
+from functools import cached_property
+from math import copysign, hypot
+from statistics import fmean
 
-import numpy as np
-from scipy.special import stdtrit
-
-from eoslab.compare.claims import Claim, claims
+from eoslab.compare.claims import Claim, claims, higher_is_better
+from eoslab.compare.effects import Effect, Effects
 from eoslab.compare.records import Record
-from eoslab.compare.results import Cell, Key, Results
-from eoslab.compare.systems import ORACLE
+from eoslab.compare.results import Cell, Results
+from eoslab.compare.statistics import LEVEL, Estimate, Interval, holm, mean
 
 RULE = (
-    "An effect is the difference between two conditions, paired by seed within each setting and then "
-    "averaged over the settings that have at least two seeds and no flagged run. Its 95% interval treats the "
-    "settings as fixed and their errors as independent, with Welch's degrees of freedom. A claim holds if "
-    "the interval lies above zero, fails if none of it does, and is otherwise inconclusive, as it always is "
-    "when no setting can be judged. A claim of no difference needs the interval within "
-    "its margin, and fails if all of it is outside. For BLEU, a paired bootstrap over sentences "
-    "must lead to the same verdict. Only the paper's recipe can reproduce the paper's claim, or fail to. Any "
-    "other says 'holds here' or 'fails here'."
+    "An effect is a difference of means over seeds, which is paired where both sides have the same seeds. It "
+    "is averaged over the settings that have at least two seeds a side and no flagged run. Its 95% interval "
+    "allows for the seeds and for the test set's own sampling error. A claim holds if the interval lies "
+    "beyond zero, or beyond its margin, fails if none of it does, and is otherwise inconclusive. A claim "
+    "of no "
+    "difference needs the interval within its margin, and fails if all of it is outside. Holm's correction "
+    "allows for the number of comparisons in the study. Only the paper's recipe can reproduce the paper's "
+    "claim, or fail to. Any other says 'holds here' or 'fails here'."
 )
-Interval = tuple[float, float]
+_UNSOLVED = 0.01  # the mean score up to which a side has not learned the task
 
 
-def interval(settings: Sequence[Sequence[float]]) -> Interval | None:
-    """For the mean over `settings` of the mean of each one's differences."""
-    if not settings or min(map(len, settings)) < 2:
-        return None
-    middle = fmean(map(fmean, settings))
-    errors = [variance(gaps) / len(gaps) for gaps in settings]
-    if not any(errors):
-        return middle, middle
-    freedom = sum(errors) ** 2 / sum(e**2 / (len(gaps) - 1) for e, gaps in zip(errors, settings, strict=True))
-    half = float(stdtrit(freedom, 0.975)) * sum(errors) ** 0.5 / len(settings)
-    return middle - half, middle + half
-
-
-def holds(
-    over_seeds: Interval | None, margin: float | None = None, bootstrap: Interval | None = None
-) -> bool | None:
+def holds(claim: Claim, bounds: Interval | None) -> bool | None:
     """None if the evidence does not settle it."""
-
-    def judged(low: float, high: float) -> bool | None:
-        if margin is None:
-            return True if low > 0 else False if high <= 0 else None
-        return (
-            True if -margin < low and high < margin else False if low >= margin or high <= -margin else None
-        )
-
-    found = {judged(*bounds) for bounds in (over_seeds, bootstrap) if bounds}
-    return found.pop() if over_seeds and len(found) == 1 else None
-
-
-class Effect(NamedTuple):
-    """The two conditions at one setting."""
-
-    first: Cell
-    second: Cell
-
-    @property
-    def gaps(self) -> dict[int, float]:
-        return self.first.minus(self.second).values
-
-    @property
-    def size(self) -> float:
-        return fmean(self.gaps.values())
-
-    @property
-    def interval(self) -> Interval | None:
-        return interval([list(self.gaps.values())])
-
-    @property
-    def flagged(self) -> int:
-        return self.first.flagged + self.second.flagged
+    if bounds is None:
+        return None
+    low, high = (-bounds[1], -bounds[0]) if claim.lower else bounds
+    margin = claim.margin or 0.0
+    if claim.same:
+        confirmed = -margin < low and high < margin
+        refuted = low >= margin or high <= -margin
+    else:
+        confirmed = low > margin
+        refuted = high <= margin
+    return confirmed if confirmed or refuted else None
 
 
 @dataclass(frozen=True)
 class Finding:
     claim: Claim
-    effects: list[Effect]
-    judged: list[Effect]  # those with several seeds and no flagged run, if there are any
-    bootstrap: Interval | None
+    effects: list[Effect]  # one a setting
+    p_holm: float | None = None
+
+    @cached_property
+    def _several(self) -> list[Effect]:
+        return [one for one in self.effects if one.seeds > 1]
+
+    @cached_property
+    def judged(self) -> list[Effect]:
+        """A flag takes its whole setting out, since to drop the flagged seeds would be to pick the others."""
+        return [one for one in self._several if not one.flagged] or self._several or self.effects
+
+    @cached_property
+    def estimate(self) -> Estimate | None:
+        return mean([one.estimate for one in self.judged]) if self.judged else None
+
+    @property
+    def with_flagged(self) -> Estimate | None:
+        """With the settings that a flag took out, if there are any."""
+        return (
+            mean([one.estimate for one in self._several]) if len(self._several) > len(self.judged) else None
+        )
 
     @property
     def effect(self) -> float | None:
-        return fmean(one.size for one in self.judged) if self.judged else None
+        return self.estimate.size if self.estimate else None
 
     @property
     def interval(self) -> Interval | None:
-        return interval([list(one.gaps.values()) for one in self.judged])
+        return self.estimate.interval if self.estimate else None
 
     @property
     def cells(self) -> list[Cell]:
-        """With only the seeds that were paired."""
-        return [
-            replace(cell, values={seed: cell.values[seed] for seed in one.gaps})
-            for one in self.judged
-            for cell in one
-        ]
+        return [cell for one in self.judged for cell in one.cells]
+
+    @property
+    def seeds(self) -> int:
+        return min((one.seeds for one in self.judged), default=0)
 
     @property
     def flagged(self) -> int:
@@ -111,45 +90,83 @@ class Finding:
         return "/".join(sorted({cell.recipe for cell in self.cells}))
 
     @property
+    def unsolved(self) -> bool:
+        """Whether both sides fail, so that the lack of a difference says nothing."""
+        is_score = "match" in self.claim.metric or "accuracy" in self.claim.metric
+        means = [fmean(cell.values.values()) for cell in self.cells]
+        return is_score and higher_is_better(self.claim.metric) and max(means, default=1) <= _UNSOLVED
+
+    @property
+    def holds(self) -> bool | None:
+        return None if self.flagged or self.unsolved else holds(self.claim, self.interval)
+
+    @property
     def verdict(self) -> str:
-        if self.flagged or (found := holds(self.interval, self.claim.margin, self.bootstrap)) is None:
+        if self.holds is None:
             return "inconclusive" if self.effects else "not run"
         if self.claim.papers and self.recipe == "paper":
-            return "reproduced" if found else "not reproduced"
-        return "holds here" if found else "fails here"
+            return "reproduced" if self.holds else "not reproduced"
+        return "holds here" if self.holds else "fails here"
+
+    @property
+    def p(self) -> float | None:
+        """Against the value that the verdict turns on: zero, or the margin."""
+        if self.estimate is None:
+            return None
+        direction = self.estimate.size if self.claim.same else -1 if self.claim.lower else 1
+        return self.estimate.p(copysign(self.claim.margin or 0.0, direction))
+
+    @property
+    def is_fragile(self) -> bool:
+        """Whether it has a verdict that does not survive Holm's correction."""
+        return self.holds is not None and self.p_holm is not None and self.p_holm >= LEVEL
+
+    @cached_property
+    def seeds_needed(self) -> int | None:
+        """For an inconclusive one that more seeds could settle."""
+        if self.holds is not None or self.estimate is None or self.unsolved or self.flagged:
+            return None
+        needed = self.estimate.seeds_needed(self.claim.margin or abs(self.estimate.size))
+        return needed and max(needed, self.seeds + 1)
+
+    @property
+    def further_training(self) -> dict[tuple[str, ...], float]:
+        """The core-seconds that `seeds_needed` would cost, for each model, setting and condition."""
+        return {
+            cell.key[:4]: seconds * max(0, (self.seeds_needed or 0) - len(cell.values))
+            for one in self.judged
+            for cell, seconds in zip(one.cells, one.core_seconds, strict=True)
+        }
+
+    @property
+    def disagreement(self) -> tuple[Effect, Effect] | None:
+        """The settings with the lowest and highest effect, if those are further apart than their errors."""
+        widths = {index: one.estimate.interval for index, one in enumerate(self.judged)}
+        reach = {index: (bounds[1] - bounds[0]) / 2 for index, bounds in widths.items() if bounds}
+        if not reach:
+            return None
+        low, high = (pick(reach, key=lambda index: self.judged[index].estimate.size) for pick in (min, max))
+        gap = self.judged[high].estimate.size - self.judged[low].estimate.size
+        return (self.judged[low], self.judged[high]) if gap > hypot(reach[low], reach[high]) else None
 
 
-def _bootstrap(effects: list[Effect], records: list[Record]) -> Interval | None:
-    draws = {
-        (label["experiment"], label["model"], str(label["setting"]), label["condition"], label["seed"]): found
-        for record in records
-        if (label := record["label"]) and (found := record["details"].get("bootstrap", {}).get(ORACLE))
-    }
-    if not all((*cell.key[:4], seed) in draws for one in effects for cell in one for seed in one.gaps):
-        return None
-    gaps = [
-        np.mean([-np.diff([draws[*cell.key[:4], seed] for cell in one], axis=0) for seed in one.gaps], axis=0)
-        for one in effects
-    ]
-    low, high = np.quantile(np.mean(gaps, axis=0), [0.025, 0.975])
-    return float(low), float(high)
-
-
-def examine(claim: Claim, results: Results, records: list[Record]) -> Finding:
-    effects = []
-    for setting in results.settings(claim.experiment, claim.model):
-        key = Key(claim.experiment, claim.model, setting, claim.first, claim.stop, claim.domain, claim.metric)
-        effects.append(Effect(results.cell(key), results.cell(key._replace(condition=claim.second))))
-    effects = [one for one in effects if one.gaps]
-    several = [one for one in effects if len(one.gaps) > 1]
-    # The whole setting goes, since to drop only its flagged seeds would be to pick the others.
-    judged = [one for one in several if not one.flagged] or several or effects
+def _examine(claim: Claim, results: Results, effects: Effects) -> Finding:
+    sides = [(claim.first, claim.second)]
+    if not claim.first.setting:
+        settings = results.settings(claim.experiment, claim.first.model)
+        sides = [(claim.first._replace(setting=at), claim.second._replace(setting=at)) for at in settings]
+    cells = ((results.cell(first), results.cell(second)) for first, second in sides)
     return Finding(
-        claim, effects, judged, _bootstrap(judged, records) if claim.metric == "bleu" and judged else None
+        claim, [effects.between(first, second) for first, second in cells if first.values and second.values]
     )
 
 
 def findings(results: Results, records: list[Record]) -> list[Finding]:
-    """Only the published record lists the claims that it has no runs for."""
-    found = (examine(claim, results, records) for claim in claims(results))
-    return [finding for finding in found if finding.effects or (results.is_record and finding.claim.papers)]
+    """A claim without runs is listed if the config states it. The record also lists a paper's."""
+    effects = Effects(records)
+    examined = (_examine(claim, results, effects) for claim in claims(results))
+    found = [
+        one for one in examined if one.effects or one.claim.stated or (results.is_record and one.claim.papers)
+    ]
+    adjusted = holm([one.p for one in found])
+    return [replace(one, p_holm=p) for one, p in zip(found, adjusted, strict=True)]

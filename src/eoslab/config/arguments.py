@@ -36,21 +36,51 @@ def read_settings(path: Path) -> dict[str, Any]:
     return values
 
 
-def settings_from(words: list[str], others: bool = False) -> dict[str, Any]:
-    """With `others`, `words` may hold any of Snakemake's other arguments."""
+def _arguments(words: list[str], others: bool = False, repeated: bool = False) -> argparse.Namespace:
     parser = argparse.ArgumentParser("eoslab", add_help=not others, allow_abbrev=not others)
-    parser.add_argument("--configfile", "--configfiles", nargs="+", default=[], type=Path)
+    parser.add_argument(
+        "--configfile",
+        "--configfiles",
+        nargs="+",
+        default=[],
+        type=Path,
+        action="extend" if repeated else "store",
+    )
     parser.add_argument("--config", "-C", nargs="*", default=[], metavar="KEY=VALUE")
-    arguments = parser.parse_known_args(words)[0] if others else parser.parse_args(words)
+    return parser.parse_known_args(words)[0] if others else parser.parse_args(words)
+
+
+def entries(words: list[str], flag: str) -> dict[str, Any]:
+    """From words of the form KEY=VALUE."""
     settings: dict[str, Any] = {}
-    for path in [*Path().glob("config.yaml"), *arguments.configfile]:
-        settings = merged(settings, read_settings(path))
-    for entry in arguments.config:
+    for entry in words:
         key, equals, value = entry.partition("=")
         if not equals:
-            raise EoslabError(f"--config {entry}: give KEY=VALUE.")
+            raise EoslabError(f"{flag} {entry}: give KEY=VALUE.")
         settings = merged(settings, {key: _parsed(value)})
     return settings
+
+
+def _settings(files: list[Path], changes: list[str]) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    for path in [*Path().glob("config.yaml"), *files]:
+        settings = merged(settings, read_settings(path))
+    return merged(settings, entries(changes, "--config"))
+
+
+def settings_from(words: list[str], others: bool = False) -> dict[str, Any]:
+    """With `others`, `words` may hold any of Snakemake's other arguments."""
+    arguments = _arguments(words, others)
+    return _settings(arguments.configfile, arguments.config)
+
+
+def each_config(words: list[str]) -> list[dict[str, Any]]:
+    """With each --configfile as a study of its own, beside that of `config.yaml` if there is one."""
+    arguments = _arguments(words, repeated=True)
+    files = [[path] for path in arguments.configfile]
+    if Path("config.yaml").exists() or not files:
+        files.append([])
+    return [_settings(own, arguments.config) for own in files]
 
 
 def plugins_here() -> list[str]:

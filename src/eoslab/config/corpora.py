@@ -39,9 +39,11 @@ class Source(Spec):
     guess: Guess = Guess()
 
 
-def options_of(task: str) -> type[Spec]:
-    """The parameters of the task's function, after its generator, as settings that its annotations check."""
-    fields: dict[str, Any] = dict(list(fields_of(registry.tasks[task].define).items())[1:])
+def options_of(task: str, by_length: bool = False) -> type[Spec]:
+    """The parameters of one of the task's functions, after those that eoslab gives, as checked settings."""
+    part = registry.tasks[task]
+    function, given = (part.draw, 2) if part.draw and (by_length or not part.has_corpus) else (part.define, 1)
+    fields: dict[str, Any] = dict(list(fields_of(function).items())[given:])
     return create_model(task, __base__=Spec, **fields)
 
 
@@ -60,8 +62,10 @@ def guess_from(files: tuple[str, ...], tokenizer: str) -> Guess:
     return Guess(pairs=int(size / line_size), length=math.ceil(0.7 * tokens))
 
 
-def guess_for(options: dict[str, Any]) -> Guess:
-    """From the options that the shipped tasks have for size and length."""
+def guess_for(options: dict[str, Any], train_lengths: tuple[int, int] | None) -> Guess:
+    """From the lengths that a task draws, or else the shipped ones' options for size and length."""
+    if train_lengths:
+        return Guess(short_share=(0.9, 0), mean_length=sum(train_lengths) / 2 / train_lengths[1])
     wanted = {"pairs": options.get("size"), "length": options.get("longest")}
     return Guess(**{name: value for name, value in wanted.items() if isinstance(value, int)})
 

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from eoslab.config.corpora import Source, guess_for, guess_from, located, name_of, options_of
+from eoslab.config.run import NamedTest
 from eoslab.config.seq2seq import Seq2Seq
 from eoslab.config.validation import validated
 from eoslab.config.values import (
@@ -12,8 +13,15 @@ from eoslab.config.values import (
     Some,
     TaskName,
 )
-from eoslab.core.specs.data import Corpus, Layout, Tokenizer
+from eoslab.core import registry, roles
+from eoslab.core.specs.data import Corpus, Layout, Split, Test, Tokenizer
+from eoslab.core.specs.evaluation import LONG_VALID
+from eoslab.core.specs.numbers import Lengths
 
+_EXAMPLE_COLUMNS = {
+    *("experiment", "model", "setting", "condition", "stop", "domain", "seed"),
+    *("source", "reference", "output", "length", "correct", "error"),
+}
 TokenizerName = Literal["whitespace", "characters", "moses"]
 
 
@@ -35,13 +43,18 @@ class Dataset(FromFiles):
     path: Files | None = None
     """A file of pairs, or two aligned files."""
     valid: Files | None = None
-    """Your validation file. With `path` and `test` it makes an official split, which is kept exactly."""
+    """Your validation file. With `path` it makes an official split, which is kept exactly."""
     test: Files | None = None
     """Your test file. Without `cutoffs`, the cutoff is then the greatest length in training."""
     task: TaskName | None = None
     """A task that generates the pairs, in place of `path`."""
     task_options: dict[str, Any] = {}
     """The task's sizes and lengths."""
+    train_lengths: Lengths | None = None
+    """In place of `cutoffs`: the task draws fresh examples of these lengths, in its own unit, for every step.
+    `stops` are then `[eos, oracle]` and `analyses` are `[]`, unless you set them."""
+    valid_lengths: Lengths | None = None
+    """The lengths of further validation examples, which the task draws. They change no weights."""
     models: Some[str] = ["lstm"]
     tokenizer: Annotated[tuple[TokenizerName, TokenizerName], BeforeValidator(_for_each_side)] = (
         "whitespace",
@@ -63,13 +76,61 @@ class Dataset(FromFiles):
             raise ValueError("give either the `path` of a corpus or a `task` that generates one")
         if self.path and self.task_options:
             raise ValueError("`task_options` needs a `task`")
-        if self.valid and not (self.path and self.test):
-            raise ValueError("`valid` needs `path` and `test` beside it")
-        if not self.cutoffs and not self.test:
-            raise ValueError("give `cutoffs`, such as [10] or the quantile [0.8], or a `test` file")
+        if self.valid and not self.path:
+            raise ValueError("`valid` needs `path` beside it")
+        if self.extra_columns and not self.path:
+            raise ValueError("`extra_columns` needs the `path` of a file")
+        for name in sorted(self.extra_columns.keys() & _EXAMPLE_COLUMNS):
+            raise ValueError(f"`extra_columns` has the name {name!r}, which `eoslab.examples` uses itself")
+        self._check_lengths()
+        if not (self.cutoffs or self.test or self.tests or self.valid or self.train_lengths):
+            raise ValueError(
+                "give `cutoffs`, such as [10] or the quantile [0.8], a `test` file, or `train_lengths`"
+            )
         if "moses" in self.tokenizer and not self.languages:
             raise ValueError("`tokenizer: moses` needs `languages`, such as [de, en]")
         return self
+
+    def _check_lengths(self) -> None:
+        task = registry.tasks[self.task] if self.task else None
+        if (self.train_lengths or self.valid_lengths) and not (task and task.draw):
+            able = ", ".join(name for name in registry.tasks if registry.tasks[name].draw)
+            raise ValueError(
+                f"`train_lengths` and `valid_lengths` need a task that draws by length, such as {able}"
+            )
+        if task and not task.has_corpus and not self.train_lengths:
+            raise ValueError(
+                f"the task {self.task} draws by length, so give `train_lengths`, such as [1, 50]"
+            )
+        for name in ("cutoffs", "test", "sample", "hold_out_repeats"):
+            if self.train_lengths and getattr(self, name):
+                raise ValueError(
+                    f"`{name}` is for fixed data, and `train_lengths` for fresh examples: give one"
+                )
+        if self.train_lengths and self.length_of == "source":
+            raise ValueError("`length_of` does not go with `train_lengths`, which are in the task's own unit")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _lighter_by_length(cls, values: Any) -> Any:
+        """Such a study is of many small runs, for which a length model and analyses are much of the cost."""
+        if isinstance(values, dict) and values.get("train_lengths"):
+            return {"stops": [roles.own_stop(), roles.oracle()], "analyses": []} | values
+        return values
+
+    def cutoffs_used(self) -> list[Any]:
+        return [self.train_lengths[1]] if self.train_lengths else super().cutoffs_used()
+
+    def split(self, corpus: Corpus, cutoff: int | float | None) -> Split:
+        return super().split(corpus, cutoff).model_copy(update={"train_lengths": self.train_lengths})
+
+    def own_tests(self, split: Split, source: Source) -> list[NamedTest]:
+        if not self.valid_lengths:
+            return []
+        spec = Test(
+            split=split, origin="task", lengths=self.valid_lengths, size=self.held_out_max, purpose="valid"
+        )
+        return [NamedTest(name=LONG_VALID, spec=spec)]
 
     def target_language(self) -> str | None:
         return self.languages[1] if self.languages else None
@@ -84,7 +145,9 @@ class Dataset(FromFiles):
         )
         options = {}
         if self.task:
-            options = validated(options_of(self.task), self.task_options, key, "task_options").settings()
+            options = validated(
+                options_of(self.task, bool(self.train_lengths)), self.task_options, key, "task_options"
+            ).settings()
         corpus = Corpus(
             source=self.task or "file",
             options=options,
@@ -105,5 +168,5 @@ class Dataset(FromFiles):
             files=files,
             valid_files=valid_files,
             test_files=test_files,
-            guess=guess_from(files, target.kind) if files else guess_for(options),
+            guess=guess_from(files, target.kind) if files else guess_for(options, self.train_lengths),
         )

@@ -33,6 +33,8 @@ class Experiment(Spec):
     """How hard the reversed gradient pulls in the `adversarial` condition."""
     sweep: dict[str, Annotated[Listed[Any], Field(min_length=1)]] = {}
     """Model settings, each with a list of values. Every model is trained with every combination."""
+    baseline: str | None = None
+    """The model that each other model is compared with. Without one, the report only ranks them."""
 
     def axes(self) -> list[Sized]:
         """The lists whose every combination is a run for each seed."""

@@ -12,14 +12,16 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import GenerateJsonSchema
 
+from eoslab.config.comparisons import Comparison
 from eoslab.config.corpora import options_of
 from eoslab.config.dataset import Dataset, FromFiles
 from eoslab.config.experiment import Experiment
 from eoslab.config.model_options import presets
 from eoslab.config.schema import config_class
 from eoslab.config.seq2seq import Seq2Seq
+from eoslab.config.tests import TestSettings
 from eoslab.core import registry
-from eoslab.core.parts import Part
+from eoslab.core.parts import Part, Task
 from eoslab.core.specs.dyck import DyckModel
 from eoslab.core.specs.model import Model
 from eoslab.core.specs.runs import Fertility
@@ -149,6 +151,13 @@ def _about(part: Part) -> str:
     return " ".join((inspect.getdoc(part.define) or "").split())
 
 
+def _by_length(task: Task) -> str:
+    if not task.has_corpus:
+        return "It needs `train_lengths`."
+    options = ", ".join(f"`{name}`" for name in options_of(task.name, by_length=True).model_fields)
+    return f"It also takes `train_lengths`, and then has only the options {options}."
+
+
 def _sections() -> Iterator[str]:
     yield "# Config reference"
     yield "`make docs` generates this page from the code. [Configuration](config.md) explains its use."
@@ -156,7 +165,9 @@ def _sections() -> Iterator[str]:
     yield from ("## Every sequence-to-sequence experiment", _table(Seq2Seq, Experiment))
     yield from ("### One that reads files", _table(FromFiles, Seq2Seq))
     yield from ("### Each of `datasets`", _table(Dataset, FromFiles))
+    yield from ("### Each of `tests`", _table(TestSettings))
     yield from ("### `fertility`", _table(Fertility))
+    yield from ("## Each of `comparisons`", _table(Comparison, absent="needed"))
     yield "## The papers' experiments"
     for name, experiment in registry.experiments.parts.items():
         section: Any = experiment.define
@@ -193,6 +204,7 @@ def _sections() -> Iterator[str]:
                 f"### `{task.name}`",
                 story,
                 _about(task),
+                task.draw and _by_length(task),
                 defaults and f"Its options and their defaults are {defaults}.",
             ),
         )

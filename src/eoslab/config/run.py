@@ -5,10 +5,14 @@ from typing import Any, NotRequired
 from typing_extensions import TypedDict
 
 from eoslab.config.corpora import Source
+from eoslab.core import revisions
 from eoslab.core.specs.base import Spec
+from eoslab.core.specs.data import Test
 from eoslab.core.specs.dyck import DyckRun
-from eoslab.core.specs.evaluation import Analysis, Decoding, Scoring
+from eoslab.core.specs.evaluation import Analysis, Decoding, Scoring, Watch
 from eoslab.core.specs.runs import Fertility, Seq2SeqRun
+
+_SHOWN = ("title", "higher_is_better", "eos")
 
 
 class Label(TypedDict):
@@ -24,6 +28,15 @@ class Label(TypedDict):
     origin: str | None
     metrics: list[str]
     sweep: NotRequired[dict[str, Any]]  # the swept settings' values
+    parts: NotRequired[
+        dict[str, dict[str, Any]]
+    ]  # what tables need to know of plug-ins' parts, by `kind/name`
+
+
+class NamedTest(Spec):
+    name: str
+    spec: Test
+    source: Source | None = None  # of its `corpus`
 
 
 class Evaluation(Spec):
@@ -35,6 +48,8 @@ class Evaluation(Spec):
     length_model: Fertility | None
     scoring: Scoring
     analyses: tuple[Analysis, ...]  # of its hidden states
+    tests: tuple[NamedTest, ...] = ()
+    watch: Watch | None = None
 
 
 class Run(Spec):
@@ -60,4 +75,25 @@ class Run(Spec):
             origin=self.evaluation.source.origin if self.evaluation else None,
             metrics=list(self.metrics),
         )
-        return label | {"sweep": self.sweep} if self.sweep else label
+        if self.sweep:
+            label["sweep"] = self.sweep
+        if parts := self._plugged_in():
+            label["parts"] = parts
+        return label
+
+    def _plugged_in(self) -> dict[str, dict[str, Any]]:
+        specs = (
+            [self.spec, self.evaluation.scoring, *self.evaluation.decodings]
+            if self.evaluation
+            else [self.spec]
+        )
+        parts = {
+            str(use): use.part
+            for spec in specs
+            for use in revisions.uses(spec)
+            if use.part and use.part.origin
+        }
+        return {
+            name: {trait: getattr(part, trait) for trait in _SHOWN if hasattr(part, trait)}
+            for name, part in parts.items()
+        }

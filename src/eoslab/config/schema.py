@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field, create_model
 
+from eoslab.config.comparisons import Comparison
 from eoslab.config.dataset import Dataset
 from eoslab.config.experiment import Experiment
 from eoslab.config.values import (
@@ -35,6 +36,8 @@ class Config(Spec):
     """Python files or installed modules with your own parts."""
     datasets: dict[str, Dataset] = {}
     """Your own experiments, each under a name of your choice."""
+    comparisons: dict[str, Comparison] = {}
+    """Your own questions, each under a name of your choice. An experiment with none is asked about EOS."""
 
     @property
     def sections(self) -> dict[str, Experiment]:

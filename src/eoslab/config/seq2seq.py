@@ -1,17 +1,17 @@
 """The config keys of a sequence-to-sequence experiment, and the runs that they ask for."""
 
 from collections.abc import Iterator, Sized
-from functools import partial
-from itertools import product
 from typing import Annotated, Any
 
 from pydantic import Field
 
 from eoslab.config.corpora import Source
+from eoslab.config.expansion import Expansion
 from eoslab.config.experiment import Experiment
-from eoslab.config.model_options import reduced_presets, seq2seq_model
+from eoslab.config.model_options import reduced_presets
 from eoslab.config.recipes import presets_followed
-from eoslab.config.run import Evaluation, Run
+from eoslab.config.run import NamedTest, Run
+from eoslab.config.tests import TestName, TestSettings
 from eoslab.config.values import (
     AnalysisName,
     Cutoff,
@@ -20,11 +20,8 @@ from eoslab.config.values import (
     Some,
     StopName,
 )
-from eoslab.core import registry, roles
-from eoslab.core.errors import EoslabError, choices
-from eoslab.core.specs.data import Corpus, Side, Split, Tokenizer
-from eoslab.core.specs.evaluation import Analysis, BleuTokenizer, Decoding, Scoring
-from eoslab.core.specs.model import Model
+from eoslab.core.specs.data import Corpus, Side, Split
+from eoslab.core.specs.evaluation import BleuTokenizer
 from eoslab.core.specs.numbers import Count, Few, Integer, NonNegative, Share
 from eoslab.core.specs.runs import Fertility, Seq2SeqRun
 
@@ -60,6 +57,15 @@ class Seq2Seq(Experiment):
     training."""
     test_size: Count | None = None
     """How many long examples are tested, if not all. An official split ignores the scale's value."""
+    tests: dict[TestName, TestSettings] = {}
+    """Further tests, each under a name that becomes its `domain`. Adding one trains nothing."""
+    score_tests: bool = True
+    """With `false`, runs are scored on validation examples alone, so that you can choose among them."""
+    watch: bool | None = None
+    """Whether the main metric is scored on validation examples as training goes on. Unset, it is with
+    `train_lengths`."""
+    tensorboard: bool = False
+    """Whether training writes curves under `results/tensorboard/`, which needs the `tensorboard` extra."""
     analyses: Listed[AnalysisName] | None = None
     """The analyses to make, if not all. With `[]`, no job examines hidden states."""
     state_examples: Count = 500
@@ -84,118 +90,20 @@ class Seq2Seq(Experiment):
         return "reduced" if presets_followed(run) & reduced_presets().keys() else "custom"
 
     def axes(self) -> list[Sized]:
-        return [*super().axes(), self.cutoffs or [None], self.models]
+        return [*super().axes(), self.cutoffs_used(), self.models]
 
-    def runs(self, name: str, key: str, seeds: list[int]) -> Iterator[Run]:
-        source = self.source(key)
-        self._check_models(key)
-        self._check_cutoffs(source, key)
-        conditions = sorted(self.conditions, key=lambda condition: condition != roles.with_eos())
-        evaluations = {condition: self._evaluation(source, key, condition) for condition in conditions}
-        cutoffs: list[Any] = self.cutoffs or [None]
-        for cutoff, base in product(cutoffs, self.models):
-            variants = self.variants(base, partial(seq2seq_model, base, self.model_options, cutoff, key))
-            for variant, seed, condition in product(variants, seeds, conditions):
-                model, swept = variants[variant]
-                weight = self.weight_of(condition)
-                if weight and not model.takes_adversary:
-                    continue
-                model = model.resolved()
-                data = self._split(source.corpus, model.tokenizer(), cutoff)
-                spec = Seq2SeqRun(
-                    data=data, model=model, condition=condition, adversary_weight=weight, seed=seed
-                )
-                yield Run(
-                    experiment=name,
-                    model=variant,
-                    setting=cutoff,
-                    spec=spec,
-                    recipe=self.recipe(spec),
-                    data=source.name,
-                    metrics=evaluations[condition].scoring.metrics,
-                    evaluation=evaluations[condition],
-                    sweep=swept,
-                )
-
-    def _split(self, corpus: Corpus, tokenizer: Tokenizer | None, cutoff: int | float | None) -> Split:
-        """`tokenizer` is the model's own, if it has one."""
-        if tokenizer:
-            corpus = corpus.model_copy(update={"source_tokenizer": tokenizer, "target_tokenizer": tokenizer})
+    def split(self, corpus: Corpus, cutoff: int | float | None) -> Split:
         sizes = self.model_dump(
             include={"held_out_share", "held_out_max", "hold_out_repeats", "test_size", "length_of"}
         )
         return Split(corpus=corpus, cutoff=cutoff, **sizes)
 
-    def _analyses(self, reads: str) -> list[str]:
-        wanted = list(registry.analyses) if self.analyses is None else self.analyses
-        return [name for name in registry.analyses.ordered(wanted) if registry.analyses[name].reads == reads]
+    def own_tests(self, split: Split, source: Source) -> list[NamedTest]:
+        """Those that come with the experiment's other settings. `split` has no `test_size`."""
+        return []
 
-    def _scoring(self) -> Scoring:
-        return Scoring(
-            metrics=(self.metric, *sorted(set(self.metrics) - {self.metric})),
-            oracle_window=self.oracle_window,
-            bleu_tokenizer=self.bleu_tokenizer,
-            language=self.target_language(),
-            analyses=tuple(self._analyses("outputs")),
-        )
+    def cutoffs_used(self) -> list[Any]:
+        return self.cutoffs or [None]
 
-    def _evaluation(self, source: Source, key: str, condition: str) -> Evaluation:
-        rules = [registry.stops[name] for name in self.stops]
-        rules = [rule for rule in rules if registry.conditions[condition].eos or not rule.needs_eos]
-        if not rules:
-            raise EoslabError(f"{key}.stops = {self.stops}: a -EOS model needs another, such as oracle.")
-        scoring = self._scoring()
-        windowed = any(registry.metrics[name].window for name in scoring.metrics)
-        decodings = [
-            Decoding(
-                stops=tuple(rule.name for rule in rules if beam == 1 or not rule.greedy_only),
-                beam=beam,
-                length_penalty=self.length_penalty if beam > 1 else 0.0,
-                max_length=self.max_length,
-                past_gold=self.oracle_window if windowed and beam == 1 else 0,
-            )
-            for beam in sorted({1, *self.beams})
-        ]
-        return Evaluation(
-            key=key,
-            source=source,
-            decodings=tuple(decodings),
-            length_model=self.fertility if any(rule.length_model for rule in rules) else None,
-            scoring=scoring,
-            analyses=tuple(
-                Analysis(name=name, examples=self.state_examples) for name in self._analyses("states")
-            ),
-        )
-
-    def _models(self, key: str) -> list[Model]:
-        return [seq2seq_model(name, self.model_options, None, key) for name in self.models]
-
-    def _check_models(self, key: str) -> None:
-        for name in self.model_options.keys() - {*self.models, "lstm", "transformer"}:
-            try:
-                seq2seq_model(name, self.model_options, None, key)
-            except EoslabError as error:
-                raise EoslabError(f"{error}\nIf {name!r} is a slip: {choices(name, self.models)}") from None
-        models = self._models(key)
-        for name in self.conditions:
-            if registry.conditions[name].adversary and not any(model.takes_adversary for model in models):
-                raise EoslabError(
-                    f"{key}.conditions has {name!r}, which the kind {models[0].kind} cannot take."
-                )
-
-    def _check_cutoffs(self, source: Source, key: str) -> None:
-        """Against the lengths that the task declares, if it is those that the cutoffs measure."""
-        if (
-            source.files
-            or self.length_of == "source"
-            or any(model.tokenizer() for model in self._models(key))
-        ):
-            return
-        lengths = registry.tasks[source.corpus.source].lengths
-        for cutoff in self.cutoffs or ():
-            if lengths and isinstance(cutoff, int) and not lengths[0] <= cutoff < lengths[1]:
-                lack = "training" if cutoff < lengths[0] else "test"
-                raise EoslabError(
-                    f"{key}.cutoffs has {cutoff}, which leaves no {lack} data: "
-                    f"it should be from {lengths[0]} to {lengths[1] - 1}."
-                )
+    def runs(self, name: str, key: str, seeds: list[int]) -> Iterator[Run]:
+        return Expansion(self, name, key).runs(seeds)

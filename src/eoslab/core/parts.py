@@ -1,7 +1,7 @@
 """What the registry knows of each kind of part. Other code asks for these traits, and never for a name."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -33,6 +33,9 @@ class Part:
 class Task(Part):
     lengths: tuple[int, int] | None
     distinct: bool
+    has_corpus: bool  # whether `define` yields one
+    draw: Callable[..., Any] | None  # one pair of a given length
+    words: Callable[..., Any] | Sequence[str]
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ raise when a change alters the part's results.
 
 import inspect
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import Any, Generic, Literal, Protocol, TypeVar
@@ -16,7 +16,7 @@ from eoslab.core.errors import EoslabError, choices
 from eoslab.core.parts import Analysis, Condition, Experiment, Metric, Part, Stop, Task
 
 _PACKAGE = Path(__file__).resolve().parents[1]
-_ARGUMENTS = {
+_ARGUMENTS: dict[str, tuple[str, ...]] = {
     "task": ("rng",),
     "condition": ("targets", "rng"),
     "stop": ("prompts",),
@@ -39,6 +39,8 @@ def _check_signature(part: Part) -> None:
         raise EoslabError(f"{part.name} should be a function.")
     signature = inspect.signature(part.define)
     names = _ARGUMENTS[part.kind]
+    if isinstance(part, Task) and not part.has_corpus:
+        names = (*names, "length")
     named = {"test": None} if part.kind == "metric" and "test" in signature.parameters else {}
     try:
         (signature.bind_partial if part.kind == "task" else signature.bind)(*names, **named)
@@ -55,6 +57,7 @@ class Registry(Generic[P]):
         self._files = files
         self._parts: dict[str, P] = {}
         self._loaded = False
+        self.recorded: dict[str, dict[str, Any]] = {}  # what records say of parts that may not be loaded
 
     @property
     def parts(self) -> dict[str, P]:
@@ -72,6 +75,9 @@ class Registry(Generic[P]):
             raise EoslabError(f"There is no {self.noun} {name!r}: {choices(name, list(self))}")
         return self.parts[name]
 
+    def of_users(self) -> list[P]:
+        return [part for part in self._parts.values() if part.origin]
+
     def require(self, name: str) -> str:
         """For pydantic's validators, which add where in the config the name stands."""
         if name not in self.parts:
@@ -80,19 +86,24 @@ class Registry(Generic[P]):
 
     def title(self, name: str) -> str:
         """A record may name a part whose plug-in is not loaded, so this takes any name."""
-        return self.parts[name].title if name in self.parts else name
+        return (
+            self.parts[name].title if name in self.parts else self.recorded.get(name, {}).get("title", name)
+        )
 
     def ordered(self, names: Iterable[str]) -> list[str]:
         """The distinct `names`, in the order of their registration."""
         wanted = set(names)
         return [name for name in self if name in wanted] + sorted(wanted - set(self))
 
-    def register(self, name: str, title: str | None, revision: int, **traits: Any) -> Decorator:
+    def check_name(self, name: str) -> None:
         if not isinstance(name, str) or not re.fullmatch(r"[a-z][a-z0-9_]*", name) or "_beam" in name:
             raise EoslabError(
                 f"A {self.noun} needs a name of small letters, digits and underscores, without `_beam`, "
                 f'as in @eoslab.{self.kind}("my_{self.kind}").'
             )
+
+    def register(self, name: str, title: str | None, revision: int, **traits: Any) -> Decorator:
+        self.check_name(name)
 
         def decorate(define: Definition) -> Definition:
             origin = plugins.origin(inspect.currentframe())
@@ -131,13 +142,28 @@ def task(
     revision: int = 1,
     lengths: tuple[int, int] | None = None,
     distinct: bool = False,
+    by_length: bool | Callable[..., Any] = False,
+    words: Callable[..., Any] | Sequence[str] = (),
 ) -> Decorator:
     """Register `function(rng, **options)`, which yields pairs of source and target text.
+
+    With `by_length=True` it is `function(rng, length, **options)` instead, which returns one pair.
+    A task that can be used both ways gives that second function as `by_length`. `words` are all that it may
+    draw, or a function of its options that returns them.
 
     If the shortest and longest targets' `lengths` are given, a cutoff outside them is refused at once.
     `distinct` promises that no source comes twice.
     """
-    return tasks.register(name, title, revision, lengths=lengths, distinct=distinct)
+    tasks.check_name(name)
+
+    def decorate(define: Definition) -> Definition:
+        draw = define if by_length is True else by_length or None
+        traits = {"lengths": lengths, "distinct": distinct, "words": words}
+        return tasks.register(name, title, revision, **traits, has_corpus=draw is not define, draw=draw)(
+            define
+        )
+
+    return decorate
 
 
 def condition(

@@ -6,9 +6,9 @@ from typing import NamedTuple, TypeVar
 from eoslab.core import fingerprint, plugin_code, registry
 from eoslab.core.parts import Part
 from eoslab.core.specs.base import Spec
-from eoslab.core.specs.data import Corpus, Split
+from eoslab.core.specs.data import Corpus, Split, Test
 from eoslab.core.specs.dyck import DyckData, DyckRun
-from eoslab.core.specs.evaluation import Analysis, Decoding, Scoring
+from eoslab.core.specs.evaluation import Analysis, Decoding, Scoring, Watch
 from eoslab.core.specs.runs import FertilityRun, Seq2SeqRun
 
 # Raise one when a change to that stage alters its results, and only then: it retrains users' runs.
@@ -20,6 +20,8 @@ STAGES = {
     "final_punctuation": 2,
     "split": 1,
     "hold_out": 2,
+    "drawing": 1,
+    "named_test": 1,
     "training": 1,
     "users_network": 2,
     "dyck_model": 1,
@@ -60,6 +62,14 @@ def uses(spec: Spec) -> list[Use]:
             return _of_corpus(spec)
         case Split():
             return _of_split(spec)
+        case Test():
+            return [
+                Use("stage", "named_test"),
+                *uses(spec.split),
+                *(uses(spec.corpus) if spec.corpus else ()),
+            ]
+        case Watch():
+            return uses(spec.scoring) + (uses(spec.decoding) if spec.decoding else [])
         case FertilityRun() if spec.model.counts == "any":
             return [Use("stage", "length_model"), Use("stage", "any_length_model"), *uses(spec.data)]
         case FertilityRun():
@@ -91,6 +101,8 @@ def _of_corpus(corpus: Corpus) -> list[Use]:
 
 
 def _of_split(split: Split) -> list[Use]:
+    if split.train_lengths:
+        return [Use("stage", "drawing"), *uses(split.corpus)]
     used = [Use("stage", "split"), *uses(split.corpus)]
     distinct = split.corpus.source != "file" and registry.tasks[split.corpus.source].distinct
     return used if split.official or distinct else [*used, Use("stage", "hold_out")]

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from itertools import chain, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -34,7 +34,7 @@ class Vocabulary:
         return word in self._ids
 
     def encode(self, words: Sequence[str]) -> list[int]:
-        return [self._ids.get(word, UNK) for word in words]
+        return list(map(self._ids.get, words, repeat(UNK)))
 
     def decode(self, ids: Iterable[int]) -> list[str]:
         return [self._tokens[number] for number in ids]

@@ -1,13 +1,10 @@
 """The files that prepared and split corpora are kept in."""
 
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from eoslab.core.files import damaged, read_json, read_rows, sha256, write_rows
-
-_JUDGED = 1100  # examples at most
 
 
 class Example(NamedTuple):
@@ -16,18 +13,23 @@ class Example(NamedTuple):
     source: str
     target: str
     reference: str
+    size: int = 0  # its length in its task's own unit, if it was drawn by length
+    extra: Sequence[str] = ()  # the cells of the `extra_columns`
 
     @property
     def length(self) -> int:
         return self.target.count(" ") + 1
 
     def length_of(self, side: str) -> int:
+        if self.size:
+            return self.size
         return self.length if side == "target" else self.source.count(" ") + 1
 
 
 def store(summary: Path, part: str, examples: Iterable[Example]) -> str:
     """Write one part beside the `summary` of its corpus or split. Returns the checksum for that to hold."""
-    write_rows(path := summary.with_name(f"{part}.jsonl"), examples)
+    rows = (example if example.size or example.extra else example[:3] for example in examples)
+    write_rows(path := summary.with_name(f"{part}.jsonl"), rows)
     return sha256(path)
 
 
@@ -50,18 +52,3 @@ def _count(facts: dict[str, Any], part: str) -> int:
             part = "id"
         return facts["parts"].get(part, 0)
     return facts.get(part, {}).get("pairs", 0)
-
-
-def validation(summary: Path, side: str) -> list[Example]:
-    """The examples by which a run is judged: those for validation that have a training length.
-
-    If all of those are longer, some training examples stand in.
-    """
-    cutoff = read_json(summary)["cutoff"]
-    short = (example for example in stream(summary, "valid") if example.length_of(side) <= cutoff)
-    return list(islice(short, _JUDGED)) or list(islice(stream(summary, "train"), _JUDGED))
-
-
-def validates_on_id(summary: Path) -> bool:
-    """Whether the in-domain test set is the validation set."""
-    return "valid" not in read_json(summary)["parts"]

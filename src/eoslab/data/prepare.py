@@ -18,7 +18,7 @@ from eoslab.data.tokenizers import drop_final_punctuation, tokenize
 
 MAX_TOKENS = 2000
 MAX_GENERATED = 20_000_000  # so that a task that never ends is an error, not a full disk
-Pair = tuple[str, str]
+Pair = tuple[str, ...]  # a source, a target and any extra columns
 
 
 def sample(pairs: Iterable[Pair], size: int, tally: Tally) -> list[Pair]:
@@ -35,22 +35,30 @@ def sample(pairs: Iterable[Pair], size: int, tally: Tally) -> list[Pair]:
     return [pair for _, pair in sorted(kept)]
 
 
+def example_of(
+    corpus: Corpus, source_text: str, reference: str, size: int = 0, extra: Sequence[str] = ()
+) -> Example:
+    source = tokenize(corpus.source_tokenizer, source_text)
+    if corpus.drop_final:
+        reference = reference.removesuffix(corpus.drop_final).rstrip()
+    if corpus.drop_final_punctuation:
+        target, reference = drop_final_punctuation(corpus.target_tokenizer, reference)
+    else:
+        target = tokenize(corpus.target_tokenizer, reference, "target")
+    return Example(" ".join(source), " ".join(target), reference, size, extra)
+
+
 def _tokenized(pairs: Iterable[Pair], corpus: Corpus, tally: Tally) -> Iterator[Example]:
-    for source_text, reference in pairs:
-        source = tokenize(corpus.source_tokenizer, source_text)
+    for source, reference, *extra in pairs:
         if corpus.drop_final and reference.endswith(corpus.drop_final):
-            reference = reference.removesuffix(corpus.drop_final).rstrip()
             tally.marked += 1
-        if corpus.drop_final_punctuation:
-            target, reference = drop_final_punctuation(corpus.target_tokenizer, reference)
-        else:
-            target = tokenize(corpus.target_tokenizer, reference, "target")
-        if not source or not target:
+        example = example_of(corpus, source, reference, extra=extra)
+        if not example.source or not example.target:
             tally.drop("no_tokens")
-        elif max(len(source), len(target)) > MAX_TOKENS:
+        elif max(example.length, example.length_of("source")) > MAX_TOKENS:
             tally.drop("too_long")
         else:
-            yield Example(" ".join(source), " ".join(target), reference)
+            yield example
 
 
 def _generated(corpus: Corpus, tally: Tally) -> Iterator[Pair]:
@@ -61,8 +69,8 @@ def _generated(corpus: Corpus, tally: Tally) -> Iterator[Pair]:
     for pair in pairs:
         if not isinstance(pair, tuple | list) or [isinstance(text, str) for text in pair] != [True, True]:
             raise task.fault(f"should yield pairs of source and target text, not {pair!r:.80}")
-        tally.lines = tally.lines + 1
-        tally.pairs = tally.pairs + 1
+        tally.lines += 1
+        tally.pairs += 1
         if tally.lines > MAX_GENERATED:
             raise task.fault(f"yields over {MAX_GENERATED:,} pairs, the limit")
         yield clean(pair[0]), clean(pair[1])

@@ -1,8 +1,8 @@
 """Splits a prepared corpus by length: `train`, `valid` and `id` are short, `ood` is long."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
 from itertools import chain, compress, islice
 from pathlib import Path
 
@@ -15,7 +15,8 @@ from eoslab.core.specs.data import Split
 from eoslab.data import doubts
 from eoslab.data.examples import Example, store, stream
 from eoslab.data.tokenizers import round_trip_doubt
-from eoslab.data.words import vocabularies_of
+from eoslab.data.words import coverage
+from eoslab.models.pretrained import hub
 
 Examples = Callable[[], Iterator[Example]]
 COMMON = 5  # copies of a source that keep it in training
@@ -35,7 +36,10 @@ def split(
     counted = {name: summary[name] for name in wanted if name in summary}
 
     def examples() -> Iterator[Example]:
-        return chain.from_iterable(stream(corpus, name) for name in counted)
+        rows = chain.from_iterable(stream(corpus, name) for name in counted)
+        if spec.corpus.layout.extra_columns:
+            return rows
+        return (row._replace(extra=()) if row.extra else row for row in rows)  # `corpus` may have more
 
     lengths = np.fromiter((example.length_of(spec.length_of) for example in examples()), int)
     files = np.repeat(list(counted), [tally["pairs"] for tally in counted.values()])
@@ -49,6 +53,10 @@ def split(
     if "test" in counted:
         fate[long & (files != "test")] = "too_long_to_train"
         fate[~long & (files == "test")] = "id"
+    if spec.held_out_pattern:
+        pattern = re.compile(spec.held_out_pattern)
+        fate[[bool(pattern.search(example.source)) for example in examples()]] = "held_out_pattern"
+        fate[long] = "too_long_to_train"
     if spec.official:
         valid = "valid"
         fate[files == "valid"] = valid
@@ -98,7 +106,9 @@ def _check(counts: Counter[str], valid: str, spec: Split, lengths: np.ndarray, s
             f"{setting} = {spec.cutoff} leaves no validation data: every pair of the `valid` file is longer. "
             "Give a file of training lengths, or leave the cutoff out, which keeps the file whole."
         )
-    needed = {"training": "train", "validation": valid} | ({} if spec.official else {"test": "ood"})
+    needed = {"training": "train", "validation": valid}
+    if not spec.official and not spec.held_out_pattern and (spec.cutoff or spec.corpus.test_checksums):
+        needed["test"] = "ood"
     if lack := next((name for name, part in needed.items() if not counts[part]), None):
         raise EoslabError(
             f"{setting} = {spec.cutoff} leaves no {lack} data. {spec.length_of.capitalize()}s have "
@@ -142,13 +152,7 @@ def _cutoff(cutoff: int | float | None, lengths: np.ndarray) -> int:
     return int(lengths.max()) if cutoff is None else cutoff
 
 
-def _coverage(summary: Path, spec: Split, sizes: Sequence[int]) -> list[str]:
-    training = partial(stream, summary, "train")
-    tests = [*stream(summary, "id"), *stream(summary, "ood")]
-    warnings: list[str] = []
-    for size in sizes:
-        known = vocabularies_of(spec.corpus, training, size)
-        if spec.corpus.target_tokenizer.hub:
-            warnings += doubts.unwritable(training(), known.target, "training pairs")
-        warnings += doubts.coverage(tests, *known)
-    return list(dict.fromkeys(warnings))
+def _coverage(summary: Path, spec: Split, sizes: Sequence[int]) -> Iterator[str]:
+    if own := spec.corpus.target_tokenizer.hub:
+        yield from doubts.unwritable(stream(summary, "train"), hub.words(own), "training pairs")
+    yield from coverage(spec, summary, sizes, [*stream(summary, "id"), *stream(summary, "ood")])

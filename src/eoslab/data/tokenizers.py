@@ -24,7 +24,9 @@ def _moses(language: str | None) -> tuple[Any, Any]:
 
 def tokenize(spec: Tokenizer, text: str, side: Side = "source") -> list[str]:
     if spec.hub:
-        return hub.tokenize(spec.hub, text, side)
+        return hub.tokenize(
+            spec.hub, spec.template.replace("{source}", text) if spec.template else text, side
+        )
     if spec.kind == "moses":
         return _moses(spec.language)[0].tokenize(text, escape=False)
     return list(_SPACE.join(text.split())) if spec.kind == "characters" else text.split()

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from torch import nn
 
 from eoslab.config.arguments import plugins_here
 from eoslab.core import plugins, registry, roles
@@ -22,6 +23,7 @@ from eoslab.decode.states import trace
 from eoslab.decode.stops import generate
 from eoslab.decode.trained import LONGEST, Trained
 from eoslab.models.decoder.settings import DecoderOnly
+from eoslab.models.dyck.network import LanguageModel
 from eoslab.train.dyck import state_reader
 from eoslab.train.record import RECORD, WEIGHTS, read_run
 
@@ -61,7 +63,7 @@ def _newest(paths: Iterable[Path]) -> Path | None:
 class OpenedRun:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._trained = Trained(folder / WEIGHTS)
+        self._trained = Trained.load(folder / WEIGHTS)
         self._corpus = self._trained.spec.data.corpus
 
     def translate(
@@ -75,16 +77,28 @@ class OpenedRun:
         written = (detokenize(self._corpus.target_tokenizer, next(outputs)) if one else "" for one in sources)
         return [text.replace(UNKNOWN, SPECIALS[UNK]) for text in written]
 
-    def states(self, text: str, stop: str | None = None, length: int | None = None) -> np.ndarray:
-        """The decoder's state (steps, units) as it writes each token of its greedy output for `text`."""
+    def states(
+        self, text: str | Iterable[str], stop: str | None = None, length: int | None = None
+    ) -> np.ndarray | list[np.ndarray]:
+        """The decoder's state (steps, units) as it writes each token of its greedy output for `text`.
+
+        Given many texts, it returns a list.
+        """
         trained = self._trained
-        sources = self._tokenized([text])
-        if not sources[0]:
-            raise EoslabError("states needs a text that is not blank.")
+        sources = self._tokenized([text] if isinstance(text, str) else text)
+        if not all(sources):
+            raise EoslabError("states needs texts that are not blank.")
         if not (stop or length or trained.knows_eos):
             stop = roles.predicted_stop() if self._fitted_file(roles.predicted_stop()) else "proportional"
-        (output,) = self._decode(sources, stop, 1, length)
-        return trace(trained.model, trained.encode(sources), [trained.target.encode(output)])[0].states[:-1]
+        outputs = list(map(trained.target.encode, self._decode(sources, stop, 1, length)))
+        states = [one.states[:-1] for one in trace(trained.model, trained.encode(sources), outputs)]
+        return states[0] if isinstance(text, str) else states
+
+    @property
+    def network(self) -> nn.Module:
+        """The PyTorch module, with the run's weights."""
+        decoder: Any = self._trained.model
+        return decoder if isinstance(decoder, nn.Module) else decoder.network
 
     def _tokenized(self, texts: Iterable[str]) -> list[list[str]]:
         sources = [tokenize(self._corpus.source_tokenizer, clean(text)) for text in texts]
@@ -149,8 +163,15 @@ class OpenedDyckRun:
     def translate(self, *_: object, **__: object) -> list[str]:
         raise EoslabError(f"{self._folder} is not a sequence-to-sequence model, so it cannot translate.")
 
-    def states(self, text: str) -> np.ndarray:
+    @property
+    def network(self) -> nn.Module:
+        return LanguageModel(self._weights).eval()
+
+    def states(self, text: str | Iterable[str]) -> np.ndarray | list[np.ndarray]:
         """The state (brackets, units) after each bracket of a text such as `( [ ] )`, or `a b B A`."""
+        return self._states(text) if isinstance(text, str) else list(map(self._states, text))
+
+    def _states(self, text: str) -> np.ndarray:
         types = self._spec.data.bracket_types
         letters = "abcdefghijklmnopqrstuvwxyz"
         ids = {

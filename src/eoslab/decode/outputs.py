@@ -1,6 +1,7 @@
 """Decodes a run's test sets and saves the outputs."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +10,11 @@ import numpy as np
 from eoslab.core import registry
 from eoslab.core.files import Arrays, read_arrays, write_arrays, write_json
 from eoslab.core.progress import Progress, warn, warnings_kept
-from eoslab.core.specs.evaluation import DOMAINS, Decoding
+from eoslab.core.specs.evaluation import NOT_TESTS, Decoding
 from eoslab.core.vocabulary import spelled
 from eoslab.data.doubts import Unknown, coverage
-from eoslab.data.examples import Example, stream, validates_on_id, validation
+from eoslab.data.examples import Example, stream
+from eoslab.data.scored_sets import scored_sets
 from eoslab.decode.stops import generate, limits
 from eoslab.decode.trained import Trained
 
@@ -47,17 +49,19 @@ def decode(
     split: Path,
     length_model: Path | None = None,
     device: str = "cpu",
+    named: Sequence[Path] = (),
 ) -> None:
-    """Write `{stop: {domain: [output, ...]}}`, and beside it what limited the outputs."""
-    trained = Trained(weights, device)
+    """Write `{stop: {domain: [output, ...]}}`, and beside it what limited the outputs.
+
+    `named` are the summaries of the named tests.
+    """
+    trained = Trained.load(weights, device)
     fitted = _fit(trained, decoding, split, length_model)
     (kept := weights.parent / "stops" / output.stem).mkdir(parents=True, exist_ok=True)
     for name, arrays in fitted.items():  # with the run, so that its folder is all that `eoslab.load` needs
         write_arrays(kept / f"{name}.safetensors", *arrays)
-    tests = {domain: list(stream(split, domain)) for domain in DOMAINS}
-    parts = dict(tests)
-    if decoding.beam == 1 and not validates_on_id(split):
-        parts["valid"] = validation(split, trained.spec.data.length_of)
+    parts = scored_sets(split, named, trained.spec.data.length_of, decoding.tests)
+    tests = {name: examples for name, examples in parts.items() if name not in NOT_TESTS}
 
     decoded: dict[str, dict[str, list[str]]] = {stop: {part: [] for part in parts} for stop in decoding.stops}
     hits: dict[str, Counter[str]] = defaultdict(lambda: Counter(dict.fromkeys(parts, 0)))

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any, Self
 
 from eoslab.core import registry
-from eoslab.core.files import read_arrays, read_json
+from eoslab.core.files import Arrays, read_arrays, read_json
 from eoslab.core.specs.runs import Seq2SeqRun
 from eoslab.core.vocabulary import Vocabularies, Vocabulary, encode_source
 from eoslab.data.examples import Example
@@ -16,10 +17,8 @@ LONGEST = 4096  # output; OpenNMT's sinusoids end at 5,000
 
 
 class Trained:
-    def __init__(self, weights: Path, device: str = "cpu") -> None:
-        """The run's record lies beside its `weights`."""
-        self.spec = Seq2SeqRun.model_validate(read_json(weights.with_name(RECORD))["spec"])
-        arrays, notes = read_arrays(weights)
+    def __init__(self, spec: Seq2SeqRun, arrays: Arrays, notes: dict[str, Any], device: str = "cpu") -> None:
+        self.spec = spec
         self.source = Vocabulary(notes["source"])
         self.target = Vocabulary(notes["target"])
         self.longest: int = notes["longest"]
@@ -28,6 +27,12 @@ class Trained:
             notes["eos"] if "eos" in notes else registry.conditions[self.spec.condition].eos
         )
         self.model = generator_for(self.spec.model, Vocabularies(self.source, self.target), arrays, device)
+
+    @classmethod
+    def load(cls, weights: Path, device: str = "cpu") -> Self:
+        """The run's record lies beside its `weights`."""
+        spec = Seq2SeqRun.model_validate(read_json(weights.with_name(RECORD))["spec"])
+        return cls(spec, *read_arrays(weights), device)
 
     def encode(self, sources: Sequence[Sequence[str]]) -> list[list[int]]:
         return [encode_source(self.source, words, self.spec.model) for words in sources]

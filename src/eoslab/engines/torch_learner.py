@@ -60,8 +60,8 @@ class TorchLearner(Generic[Batch]):
         for batch in batches:  # one graph at a time, so that accumulating saves memory
             objective, loss, count = self.objective(batch)
             (objective / share).backward()
-            total = total + loss
-            tokens = tokens + count
+            total += loss
+            tokens += count
         if self.training.clip:
             nn.utils.clip_grad_norm_(self.parameters, self.training.clip)
         self.optimizer.step(rate)

@@ -143,6 +143,6 @@ def _provide_data(folder: TrainedFolder[Any]) -> None:
             data.prefix, folder.asked.data, data.marker
         ):
             source.rename(data.path)
-    elif isinstance(data, LengthSplit):
+    elif isinstance(data, LengthSplit) and data.corpus:
         with suppress(EoslabError, OSError):  # its job will report any fault
             provide(data)

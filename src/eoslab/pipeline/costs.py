@@ -9,6 +9,7 @@ from eoslab.core.specs.dyck import DyckData, DyckRun
 from eoslab.core.specs.evaluation import Analysis, Decoding
 from eoslab.core.specs.model import Model, Workload
 from eoslab.core.specs.runs import FertilityRun, Seq2SeqRun
+from eoslab.data.drawn import TEST_SIZE
 from eoslab.engines.choice import engine_for
 from eoslab.models.layered import Attending
 from eoslab.pipeline.folders import (
@@ -20,6 +21,7 @@ from eoslab.pipeline.folders import (
     Result,
     RunFolder,
     Seq2SeqRunFolder,
+    TestFolder,
 )
 from eoslab.pipeline.study import needs
 
@@ -174,8 +176,10 @@ def of(made: Folder[Spec] | Result, device: str = "cpu") -> Cost:
             return dyck_training(folder.spec, device) if made is folder else dyck_scoring(folder.asked)
         case PreparedCorpus():
             return preparing(folder.source)
-        case LengthSplit():
-            whole = preparing(folder.corpus.source)
+        case LengthSplit(corpus=None) | TestFolder():
+            return Cost()
+        case LengthSplit(corpus=PreparedCorpus() as corpus):
+            whole = preparing(corpus.source)
             return whole._replace(seconds=1 + whole.seconds / 10)
         case Seq2SeqRunFolder():
             return _of_run(folder, made, device)
@@ -191,11 +195,37 @@ def of_runs(runs: list[RunFolder]) -> dict[str, Cost]:
     return jobs | {result.path: of(result) for run in runs for result in run.results}
 
 
+def _with_named_tests(data: Shape, folder: Seq2SeqRunFolder) -> Shape:
+    sets = [(data.test, data.length if folder.spec.data.train_lengths else data.test_length)]
+    for test in (one.spec for one in folder.named_tests):
+        sets.append((test.size or TEST_SIZE, sum(test.lengths) / 2 if test.lengths else data.test_length))
+    count = sum(size for size, _ in sets)
+    return data._replace(test=count, test_length=sum(size * length for size, length in sets) / max(count, 1))
+
+
+def _watching(folder: Seq2SeqRunFolder, data: Shape) -> float:
+    """Seconds, for twenty validations of 500 examples in each set."""
+    watch = folder.evaluation.watch
+    if not watch or not watch.decoding:
+        return 0
+    lengths = (
+        [data.length, sum(watch.longer.lengths) / 2]
+        if watch.longer and watch.longer.lengths
+        else [data.length]
+    )
+    return sum(
+        decoding(folder.spec, data._replace(test=5000, test_length=n), watch.decoding).seconds
+        for n in lengths
+    )
+
+
 def _of_run(folder: Seq2SeqRunFolder, made: Folder[Spec] | Result, device: str) -> Cost:
     evaluation = folder.evaluation
     data = shape(folder.evaluation.source, folder.tests.spec)
     if not isinstance(made, Result):
-        return training(folder.spec, data, device)
+        cost = training(folder.spec, data, device)
+        return cost._replace(seconds=cost.seconds + _watching(folder, data))
+    data = _with_named_tests(data, folder)
     if isinstance(made.settings, Decoding):
         return decoding(folder.spec, data, made.settings)
     if not isinstance(made.settings, Analysis):

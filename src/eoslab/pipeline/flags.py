@@ -44,7 +44,8 @@ class Flags:
         self._vocabularies: dict[str, set[int]] = defaultdict(set)
         for folder in study.runs:
             if isinstance(folder, Seq2SeqRunFolder):
-                self._vocabularies[folder.tests.path].add(folder.spec.model.vocabulary)
+                for tests in (folder.tests, *folder.named_tests):
+                    self._vocabularies[tests.path].add(folder.spec.model.vocabulary)
 
     def _plugins(self, used: list[revisions.Use]) -> list[str]:
         """A job that uses one plug-in loads all, in their order, since one may import another."""
@@ -55,10 +56,11 @@ class Flags:
         hashes = json.dumps(revisions.plugged_in(used))
         return ["--plugins", *self._study.config.plugins, *imported, "--plugin-hashes", hashes]
 
-    def of_split(self, wildcards: Wildcards, output: object) -> str:
-        """The vocabularies against which a split warns of unknown words."""
-        sizes = sorted(self._vocabularies[self._find.split(wildcards).path])
-        return shlex.join(["--vocabularies", *map(str, sizes)])
+    def of_tests(self, wildcards: Wildcards, output: object) -> str:
+        """The vocabularies against which a split or a named test warns of unknown words."""
+        folder = self._find.folder(wildcards)
+        sizes = sorted(self._vocabularies[folder.path])
+        return shlex.join(["--vocabularies", *map(str, sizes), *self._plugins(folder.uses)])
 
     def of_job(self, wildcards: Wildcards, output: object) -> str:
         made = self._find.made(wildcards)
@@ -69,7 +71,11 @@ class Flags:
             words += ["--again"]
         if isinstance(made, Seq2SeqRunFolder) and (limit := made.evaluation.decodings[0].max_length):
             words += ["--max-length", str(limit)]
-        return shlex.join(words + self._plugins(made.uses))
+        used = made.uses
+        if isinstance(made, Seq2SeqRunFolder) and (watch := made.evaluation.watch):
+            words += ["--watch", watch.text()]
+            used = used + revisions.uses(watch)
+        return shlex.join(words + self._plugins(used))
 
     def of_cohorts(self, wildcards: object, output: object) -> str:
         used = [use for folder in self._study.for_cohorts() for use in folder.uses]

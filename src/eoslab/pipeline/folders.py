@@ -16,7 +16,7 @@ from eoslab.config.run import Evaluation, Run
 from eoslab.core import registry, revisions
 from eoslab.core.slugs import slug
 from eoslab.core.specs.base import Spec, digest
-from eoslab.core.specs.data import Corpus, Split
+from eoslab.core.specs.data import Corpus, Split, Test
 from eoslab.core.specs.dyck import DyckData, DyckRun
 from eoslab.core.specs.evaluation import Analysis, Decoding
 from eoslab.core.specs.runs import FertilityRun, Seq2SeqRun
@@ -84,7 +84,7 @@ class PreparedCorpus(Folder[Corpus]):
 
 @dataclass(frozen=True)
 class LengthSplit(Folder[Split]):
-    corpus: PreparedCorpus
+    corpus: PreparedCorpus | None  # None where the task draws by length
     setting: str  # the config key of its cutoff
 
     @property
@@ -95,6 +95,19 @@ class LengthSplit(Folder[Split]):
     @property
     def parts(self) -> list[str]:
         return self.files[1:]
+
+
+@dataclass(frozen=True)
+class TestFolder(Folder[Test]):
+    __test__ = False  # not a class for pytest to collect
+
+    name: str
+    split: LengthSplit
+    corpus: PreparedCorpus | None
+
+    @property
+    def files(self) -> list[str]:
+        return [f"{self.path}/test.json", f"{self.path}/examples.jsonl"]
 
 
 R = TypeVar("R", bound=DyckRun | Seq2SeqRun | FertilityRun)
@@ -183,11 +196,13 @@ class Seq2SeqRunFolder(TrainedFolder[Seq2SeqRun]):
     run: Run
     evaluation: Evaluation
     length_model: TrainedFolder[FertilityRun] | None
+    named_tests: tuple[TestFolder, ...]
     peers: "Mapping[str, RunFolder]" = field(compare=False, repr=False)  # the same run, by condition
 
     @cached_property
     def decoded(self) -> list[Result]:
         after = tuple(folder.hash for folder in (self.tests, self.length_model) if folder)
+        after += tuple(Path(folder.path).name for folder in self.named_tests)
         return [Result(f"decoded/beam{d.beam}", "decode", self, d, after) for d in self.evaluation.decodings]
 
     @cached_property
@@ -232,9 +247,10 @@ class Seq2SeqRunFolder(TrainedFolder[Seq2SeqRun]):
 
     @property
     def for_opening(self) -> list[str]:
-        """What a user may read after the study: its outputs, and how it decodes."""
+        """What a user may read after the study: its outputs, their examples, and how it decodes."""
         stops = [f"{self.path}/stops/{result.name}" for result in self.decoded]
-        return [*(result.path for result in self.decoded), *stops, f"{self.path}/decoding.json"]
+        examples = [path for folder in (self.tests, *self.named_tests) for path in folder.files]
+        return [*(result.path for result in self.decoded), *examples, *stops, f"{self.path}/decoding.json"]
 
 
 RunFolder = DyckRunFolder | Seq2SeqRunFolder
@@ -260,14 +276,32 @@ def folder_of(run: Run, peers: Mapping[str, RunFolder]) -> RunFolder:
         return DyckRunFolder(prefix, for_training(spec), strings, test_strings, spec, run)
     evaluation = run.evaluation
     assert evaluation
-    corpus = PreparedCorpus(f"{data}/corpus", spec.data.corpus, evaluation.source)
-    tests = LengthSplit(f"{data}/split-{at}", spec.data, corpus, f"{evaluation.key}.cutoffs")
+    corpus = (
+        None
+        if spec.data.train_lengths
+        else PreparedCorpus(f"{data}/corpus", spec.data.corpus, evaluation.source)
+    )
+    tests = LengthSplit(
+        f"{data}/{'split' if corpus else 'drawn'}-{at}", spec.data, corpus, f"{evaluation.key}.cutoffs"
+    )
     split = replace(tests, spec=spec.data.for_training())
+    named = tuple(
+        TestFolder(
+            f"{data}/test-{slug(test.name)}",
+            test.spec,
+            test.name,
+            replace(tests, spec=test.spec.split),
+            PreparedCorpus(f"{data}/corpus", test.spec.corpus, test.source)
+            if test.spec.corpus and test.source
+            else None,
+        )
+        for test in evaluation.tests
+    )
     length_model = None
     if evaluation.length_model:
         fertility = FertilityRun(data=spec.data, model=evaluation.length_model, seed=spec.seed)
         own_prefix = f"{runs}/fertility/fertility-{at}-seed{spec.seed}"
         length_model = TrainedFolder(own_prefix, for_training(fertility), split, tests, fertility)
     return Seq2SeqRunFolder(
-        prefix, for_training(spec), split, tests, spec, run, evaluation, length_model, peers
+        prefix, for_training(spec), split, tests, spec, run, evaluation, length_model, named, peers
     )

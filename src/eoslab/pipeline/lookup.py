@@ -13,6 +13,7 @@ from eoslab.pipeline.folders import (
     PreparedCorpus,
     Result,
     Seq2SeqRunFolder,
+    TestFolder,
     TrainedFolder,
 )
 from eoslab.pipeline.study import Study
@@ -44,6 +45,19 @@ class Lookup:
 
     def split(self, wildcards: Wildcards) -> LengthSplit:
         return self._find(wildcards, LengthSplit)
+
+    def corpus_of_split(self, wildcards: Wildcards) -> PreparedCorpus:
+        corpus = self.split(wildcards).corpus
+        assert corpus
+        return corpus
+
+    def test(self, wildcards: Wildcards) -> TestFolder:
+        return self._find(wildcards, TestFolder)
+
+    def corpus_of_test(self, wildcards: Wildcards) -> list[str]:
+        """Its summary and then its parts, if the test has one."""
+        corpus = self.test(wildcards).corpus
+        return corpus.files if corpus else []
 
     def dyck_run(self, wildcards: Wildcards) -> DyckRunFolder:
         return self._find(wildcards, DyckRunFolder)

@@ -9,9 +9,11 @@ from eoslab.config.load import load
 from eoslab.config.run import Run
 from eoslab.config.runs import expand
 from eoslab.config.schema import Config, config_class
+from eoslab.config.stated import stated
 from eoslab.core import plugins
 from eoslab.core.errors import EoslabError
 from eoslab.core.specs.base import Spec
+from eoslab.core.specs.runs import Seq2SeqRun
 from eoslab.engines.choice import engine_for
 from eoslab.pipeline.folders import Folder, RunFolder, Seq2SeqRunFolder, TrainedFolder, folder_of
 
@@ -19,6 +21,7 @@ from eoslab.pipeline.folders import Folder, RunFolder, Seq2SeqRunFolder, Trained
 class Study:
     def __init__(self, config: Config, runs: list[Run]) -> None:
         self.config = config
+        self.comparisons = stated(config, runs)
         self.runs: list[RunFolder] = []
         by_condition: dict[object, dict[str, RunFolder]] = defaultdict(dict)
         for run in runs:
@@ -50,7 +53,7 @@ class Study:
     def for_cohorts(self) -> list[Seq2SeqRunFolder]:
         """The runs that can train in a cohort, seed by seed, so that whole seeds finish first."""
         runs = {one.path: one for one in self.runs if isinstance(one, Seq2SeqRunFolder)}.values()
-        if able := [one for one in runs if one.spec.model.joins_cohorts and engine_for(one.spec) == "fused"]:
+        if able := [one for one in runs if _joins_cohorts(one.spec)]:
             return sorted(able, key=lambda one: one.spec.seed)
         raise EoslabError("No model of this study can train in a cohort. docs/cluster.md says which can.")
 
@@ -69,10 +72,17 @@ class Study:
         return [path for folder in self.runs if lacks(folder.run) for path in folder.targets]
 
 
+def _joins_cohorts(run: Seq2SeqRun) -> bool:
+    """A cohort holds all its examples on the card, so none can be drawn afresh."""
+    return run.model.joins_cohorts and engine_for(run) == "fused" and not run.data.train_lengths
+
+
 def needs(run: RunFolder) -> Iterator[Folder[Spec]]:
     """A run's folder, after those that it is made from and tested on."""
     if isinstance(run, Seq2SeqRunFolder):
         yield from filter(None, (run.data.corpus, run.data, run.tests, run.length_model))
+        for test in run.named_tests:
+            yield from filter(None, (test.corpus, test.split, test))
     else:
         yield from (run.data, run.tests)
     yield run

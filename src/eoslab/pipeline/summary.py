@@ -4,19 +4,30 @@ import json
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
-from eoslab.compare.contents import Contents, Listed
-from eoslab.compare.published import FOLDER
+from eoslab.compare import published
+from eoslab.compare.contents import Contents, Listed, Outputs
 from eoslab.config.schema import Config
 from eoslab.core import fingerprint, papers, registry
 from eoslab.core.files import sha256
 from eoslab.core.parts import Part
 from eoslab.core.specs.base import digest
-from eoslab.pipeline.folders import Seq2SeqRunFolder
+from eoslab.pipeline.folders import RunFolder, Seq2SeqRunFolder
 from eoslab.pipeline.jobs import module_of
 from eoslab.pipeline.study import Study
 
-_COLLECTED = ("metrics.csv", "runs.csv", "by_length.csv", "verdicts.csv", "effects.csv", "records.jsonl")
+_COLLECTED = (
+    "metrics.csv",
+    "runs.csv",
+    "by_length.csv",
+    "curves.csv",
+    ".outputs.json",
+    ".comparisons.json",
+    "verdicts.csv",
+    "effects.csv",
+    "records.jsonl",
+)
 _PAPERS_FILES = {
     "collect_metrics": ("claims",),
     "tabulate_tables": ("claims", "tables", "positions"),
@@ -39,16 +50,20 @@ class Summary:
     @cached_property
     def contents(self) -> Contents:
         if self.name == "published":
-            return Contents(records={str(path): sha256(path) for path in sorted(FOLDER.glob("*.json"))})
+            records = {str(path): sha256(path) for path in sorted(published.FOLDER.glob("*.json"))}
+            return Contents(records=records, comparisons=published.comparisons())
         partial = self.study.config.partial
         runs = [
             Listed(
                 label=run.run.label(),
                 parts={part: path for part, path in run.parts.items() if not partial or Path(path).exists()},
+                outputs=_outputs(run),
             )
             for run in self.study.runs
         ]
-        return Contents(runs=runs, config=_shown(self.study.config), titles=_titles())
+        return Contents(
+            runs=runs, comparisons=self.study.comparisons, config=_shown(self.study.config), titles=_titles()
+        )
 
     @cached_property
     def text(self) -> str:
@@ -78,6 +93,13 @@ class Summary:
         return [self.contents_file, *(f"{self.folder}/{name}" for name in (*_COLLECTED, *names)), *outputs]
 
 
+def _outputs(run: RunFolder) -> Outputs | None:
+    if not isinstance(run, Seq2SeqRunFolder):
+        return None
+    decoded = [result.path for result in run.decoded]
+    return Outputs(decoded=decoded, split=run.tests.marker, named=[test.marker for test in run.named_tests])
+
+
 def code(rule: str) -> str:
     """The hash of the code behind one of the rules that sum up, with what the papers add to it."""
     added = [module for name in _PAPERS_FILES[rule] for module in papers.module_names(name)]
@@ -93,7 +115,8 @@ def _titles(own: bool = False) -> list[str]:
 
 def _shown(config: Config) -> dict[str, object]:
     """The settings of the experiments that ran. A report may be shared, so it names no path."""
-    hidden = {"corpus", "path", "valid", "test"}
+    hidden: dict[str, Any] = dict.fromkeys(("corpus", "path", "valid", "test"), True)
+    hidden["tests"] = {"__all__": {"path"}}
     sections = {
         name: settings.model_dump(mode="json", exclude=hidden, exclude_none=True)
         for name, settings in config.chosen.items()

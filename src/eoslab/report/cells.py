@@ -13,10 +13,6 @@ def number(value: float) -> str:
     return f"{round(value, digits) + 0.0:.{digits}f}"  # adding zero turns -0.0 into 0.0
 
 
-def effect(size: float, bounds: tuple[float, float] | None) -> str:
-    return f"{size:+.2f}" + (" ({:+.2f} to {:+.2f})".format(*bounds) if bounds else "")
-
-
 def headline(cell: Cell) -> str:
     if cell.median is not None:
         return number(cell.median)

@@ -36,10 +36,13 @@ def _error_kinds(results: Results) -> Table:
 
 
 def _coverage(results: Results) -> Table:
+    domains = dict.fromkeys(
+        [*names.DOMAINS, *(one for name in results.experiments() for one in results.tests(name))]
+    )
     columns = {
-        f"{title}, {names.DOMAINS[domain]}": ("", domain, metric)
+        f"{title}, {names.domain(domain)}": ("", domain, metric)
         for metric, title in (("unreadable_sources", "Sources"), ("unwritable_references", "References"))
-        for domain in names.DOMAINS
+        for domain in domains
     }
     rows = [[Key(*run, *column) for column in columns.values()] for run in runs_of(results)]
     return listing(

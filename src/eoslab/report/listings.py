@@ -14,7 +14,9 @@ def labels_of(key: Key) -> list[str]:
     return [
         names.experiment(key.experiment),
         names.model(key.model),
-        key.setting,
+        f"{key.setting}, {names.domain(key.domain)}"
+        if key.domain not in names.DOMAINS and key.stop
+        else key.setting,
         names.system(key.condition, key.stop),
     ]
 
@@ -34,10 +36,13 @@ def runs_of(results: Results) -> list[tuple[str, str, str, str]]:
 
 
 def by_system(results: Results, stops: list[str], metrics: Sequence[str | None]) -> list[list[Key]]:
-    """On long examples. None stands for the experiment's main metric."""
+    """On each test. None stands for the experiment's main metric."""
+    main = {experiment: results.metrics(experiment)[0] for experiment in results.experiments()}
+    tests = {experiment: results.tests(experiment) for experiment in main}
     return [
-        [Key(*run, stop, "ood", name or results.metrics(run[0])[0]) for name in metrics]
+        [Key(*run, stop, domain, name or main[run[0]]) for name in metrics]
         for run, stop in product(runs_of(results), stops)
+        for domain in tests[run[0]]
     ]
 
 

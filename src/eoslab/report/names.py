@@ -5,8 +5,10 @@ from collections import ChainMap
 from eoslab.compare.experiments import traits_of
 from eoslab.compare.systems import OWN_STOP
 from eoslab.core import registry
+from eoslab.core.specs.evaluation import LONG_VALID
 
 DOMAINS = {"id": "short", "ood": "long"}
+_SETS = DOMAINS | {"test": "whole test file", "valid": "validation", LONG_VALID: "long validation"}
 _MODELS = {"lstm": "LSTM", "transformer": "Transformer"}
 _METRICS = {
     "position_r2": "position R²",
@@ -32,7 +34,7 @@ def condition(name: str) -> str:
 
 
 def metric(name: str) -> str:
-    if name in registry.metrics:
+    if name in registry.metrics or name in registry.metrics.recorded:
         return registry.metrics.title(name)
     titles = ChainMap(_METRICS, *(dict(one.metric_titles) for one in registry.analyses.parts.values()))
     return titles.get(name, name.replace("_", " "))
@@ -43,6 +45,17 @@ def data(name: str) -> str:
     if name in registry.experiments:
         return ""
     return "synthetic data" if name == "synthetic" else name
+
+
+def domain(name: str) -> str:
+    return _SETS.get(name, name)
+
+
+def examples(name: str) -> str:
+    """A domain, as it follows the word `on`."""
+    if name == "test":
+        return "the whole test file"
+    return f"{_SETS[name]} examples" if name in _SETS else f"the test {name}"
 
 
 def setting(experiment: str, value: object) -> str:

@@ -3,26 +3,28 @@
 import base64
 from collections import defaultdict
 from pathlib import Path
+from statistics import fmean
 from typing import Any
+from urllib.parse import quote
 
 import jinja2
 import yaml
 
 from eoslab.compare import flags, verdicts
+from eoslab.compare.caveats import in_words
 from eoslab.compare.contents import Contents
 from eoslab.compare.records import Record, read_records, warnings_of
-from eoslab.compare.results import Results
-from eoslab.compare.systems import ORACLE
+from eoslab.compare.results import Key, Results
 from eoslab.core.files import read_json, write_text
-from eoslab.report import cells, names
+from eoslab.report import answers, cells, names, samples
 from eoslab.report.colours import colour_of
 from eoslab.report.further_tables import further_tables
-from eoslab.report.summary import meaning
+from eoslab.report.glossary import glossary
+from eoslab.report.latex import latex
 from eoslab.report.table import Section, Table
+from eoslab.report.table_files import table_csv
 from eoslab.report.tables import main_tables
 from eoslab.score.errors import first_difference
-
-_EXAMPLES = 3  # of each experiment and model
 
 
 def _provenance(records: list[Record]) -> dict[str, str]:
@@ -45,13 +47,18 @@ def _provenance(records: list[Record]) -> dict[str, str]:
     return {name: ", ".join(sorted(values)) for name, values in facts.items()} | {"Cost": cost}
 
 
-def _explorer(results: Results) -> dict[str, Any]:
+def _explorer(results: Results, first: str | None) -> dict[str, Any]:
     """What the page's script plots: by experiment, model, setting and metric, each system's seeds."""
     tree: dict[str, Any] = {}
     main = {experiment: results.metrics(experiment)[0] for experiment in results.experiments()}
-    for key in sorted(
-        results.values, key=lambda key: (key.metric != main[key.experiment], key.domain != "ood")
-    ):
+    models = {experiment: results.models(experiment) for experiment in main}
+    experiments = sorted(main, key=lambda name: name != first)
+
+    def place(key: Key) -> tuple[Any, ...]:
+        own = experiments.index(key.experiment), models[key.experiment].index(key.model)
+        return *own, key.metric != main[key.experiment], key.domain != "ood"
+
+    for key in sorted((key for key in results.values if "/" not in key.domain), key=place):
         cell = results.cell(key)
         branch = tree
         for name in (names.experiment(key.experiment), names.model(key.model), key.setting):
@@ -59,23 +66,15 @@ def _explorer(results: Results) -> dict[str, Any]:
         branch.setdefault(names.metric(key.metric), []).append(
             {
                 "system": names.system(key.condition, key.stop),
-                "domain": names.DOMAINS.get(key.domain, "all test"),
+                "domain": names.examples(key.domain),
                 "colour": colour_of(key.condition),
                 "median": round(cell.median or 0, 4),
                 "seeds": {seed: round(value, 4) for seed, value in cell.values.items()},
-                "basis": cells.recipe(cell) + (", with flagged runs" if cell.flagged else ""),
+                "flagged": sorted(cell.flagged_seeds),
+                "basis": cells.recipe(cell),
             }
         )
     return tree
-
-
-def _examples(records: list[Record]) -> list[Record]:
-    """For each experiment and model, the first run that has outputs to show."""
-    chosen: dict[tuple[str, str], Record] = {}
-    for record in sorted(records, key=lambda record: (record["label"]["setting"], record["label"]["seed"])):
-        if record["details"].get("examples"):
-            chosen.setdefault((record["label"]["experiment"], record["label"]["model"]), record)
-    return [chosen[key] for key in sorted(chosen)]
 
 
 def _sections(tables: list[Table]) -> dict[Section, list[Table]]:
@@ -84,6 +83,14 @@ def _sections(tables: list[Table]) -> dict[Section, list[Table]]:
         if table.section:
             sections[table.section].append(table)
     return sections
+
+
+def _downloads(table: Table) -> dict[str, str]:
+    """As addresses that hold the files themselves, so that the page can be sent alone."""
+    texts = {"tex": latex(table), "csv": table_csv(table)}
+    return {
+        kind: f"data:text/plain;charset=utf-8,{quote(text, safe=' ,/:=')}" for kind, text in texts.items()
+    }
 
 
 def write_report(output: Path, metrics: Path, records: Path, contents: Contents) -> None:
@@ -97,6 +104,7 @@ def write_report(output: Path, metrics: Path, records: Path, contents: Contents)
         figure["png"] = base64.b64encode((folder / f"figures/{figure['name']}.png").read_bytes()).decode()
     further = further_tables(results, everything)
     findings = verdicts.findings(results, everything)
+    first = answers.opening(results, findings)
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
@@ -108,24 +116,29 @@ def write_report(output: Path, metrics: Path, records: Path, contents: Contents)
         style=style,
         script=script,
         scale=folder.name,
-        meaning=meaning(results, findings),
+        opening=first,
+        answers=answers,
+        glossary=glossary(everything),
         findings=findings,
         rule=verdicts.RULE,
         missing=[run for run in results.runs if run["status"] == "missing"],
         flagged=[run for run in results.runs if run["flags"]],
         flag_rules=flags.RULES,
         warnings=warnings_of(everything),
-        explorer=_explorer(results),
+        explorer=_explorer(results, first.experiment),
         main_tables=main_tables(results),
         further_tables=[table for table in further if not table.section],
         sections=_sections(further),
-        oracle=ORACLE,
-        examples=[(one["label"], one["details"]["examples"][:_EXAMPLES]) for one in _examples(everything)],
-        lead=max(figures, key=lambda figure: figure["lead"], default=None),
+        examples=list(samples.samples(everything)),
+        example_rule=samples.RULE,
+        downloads=_downloads,
+        lead=max(figures, key=lambda one: (one["experiment"] == first.experiment, one["lead"]), default=None),
         figures=figures,
         provenance=_provenance(everything),
         settings=settings and yaml.safe_dump(settings, default_flow_style=None, allow_unicode=True),
         cells=cells,
+        mean=fmean,
+        in_words=in_words,
         names=names,
         first_difference=first_difference,
     )

@@ -1,11 +1,13 @@
 """The layouts of one metric of one sequence-to-sequence experiment."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import product
 
 from eoslab.compare.results import Cell, Key, Results
 from eoslab.compare.systems import MAIN_SYSTEMS, ORACLE, WITH_EOS, WITHOUT_EOS
+from eoslab.core.slugs import slug
 from eoslab.report import names
 from eoslab.report.names import DOMAINS, system
 from eoslab.report.table import Table
@@ -26,9 +28,22 @@ class ScoreTables:
             pair for pair in (*MAIN_SYSTEMS, *others) if pair in ran or not ran or results.is_record
         ]
         self.systems = self.systems or sorted(pair for pair in ran if pair[1])
-        self.official = any(key.domain == "test" for key in results.values if key.experiment == experiment)
-        self.name = name if metric == results.metrics(experiment)[0] else f"{name}-{metric}"
-        self.title = f"{title}: {names.metric(metric)}"
+        self.domains = self._domains()
+        is_main = metric == results.metrics(experiment)[0]
+        self.name = name if is_main else f"{name}-{metric}"
+        self.plain_title = f"{names.experiment(experiment)}: {names.metric(metric)}"
+        self.title = f"{title}: {names.metric(metric)}" if is_main else self.plain_title
+
+    def _domains(self) -> list[str]:
+        scored = self.results.scored(self.experiment)
+        if not scored:
+            return list(DOMAINS)
+        wanted = ["id", *self.results.domains(self.experiment), "test"]
+        return [one for one in dict.fromkeys(wanted) if one in scored]
+
+    @property
+    def is_short_and_long(self) -> bool:
+        return set(self.domains) <= set(DOMAINS)
 
     def cells(self, model: str, cutoff: str, domain: str) -> list[Cell]:
         return [
@@ -56,26 +71,55 @@ class ScoreTables:
                 table.compare(column)
         return table
 
-    def by_model(self, models: list[str]) -> Table:
+    def by_model(self, models: list[str], domains: list[str] | None = None) -> Table:
         """A row for each model, which suits variants and sweeps."""
         columns = ["Model", "Cutoff", "Examples", *(system(*pair) for pair in self.systems)]
         table = Table(self.name, self.title, columns, 3)
-        domains = DOMAINS | ({"test": "whole test file"} if self.official else {})
+        rivals = defaultdict(list)
         for model in models:
-            for cutoff, domain in product(self.results.settings(self.experiment, model), domains):
+            for cutoff, domain in product(
+                self.results.settings(self.experiment, model), domains or self.domains
+            ):
                 row = self.cells(model, cutoff, domain)
                 if any(cell.values or cell.finished < cell.expected for cell in row):
-                    table.rows.append([names.model(model), cutoff, domains[domain], *row])
-                    table.compare(row)
+                    table.rows.append([names.model(model), cutoff, names.domain(domain), *row])
+                    rivals[cutoff, domain].append(row)
+        across_models = len(models) > 1 and self._compares_models()
+        if across_models:
+            table.bold = "The best model of each column is bold, for the same cutoff and examples."
+        for rows in rivals.values():
+            for cells in zip(*rows, strict=True) if across_models else rows:
+                table.compare(cells)
         return table
+
+    def _compares_models(self) -> bool:
+        """Or else systems, which is what a study of EOS with no other question does."""
+        stated = self.results.stated
+        asked = [
+            one
+            for one in (stated.named | stated.with_baselines).values()
+            if one.experiment == self.experiment
+        ]
+        if asked:
+            return not {"condition", "stop"} & asked[0].first.keys()
+        return len(self.results.conditions(self.experiment)) == 1
+
+    def by_column(self, column: str) -> Table:
+        """A row for each value that one of the file's extra columns has."""
+        groups = [one for one in sorted(self.results.scored(self.experiment)) if f"/{column}=" in one]
+        table = self.by_model(self.results.models(self.experiment), groups)
+        return replace(table, name=f"{self.name}-by-{slug(column)}", title=f"{self.plain_title}, by {column}")
 
     def in_layout(self, layout: Callable[["ScoreTables", list[str]], Table]) -> Iterator[Table]:
         """Models that do not fit in `layout` go in a second table."""
         models = self.results.models(self.experiment)
+        if further := [one for one in self.domains if one not in DOMAINS]:
+            others = self.by_model(models, further)
+            yield replace(others, name=f"{self.name}-tests", title=f"{self.plain_title}, on further examples")
         if len(models) * (len(self.systems) + 1) <= _MOST_ROWS:
             yield layout(self, models)
             return
         first = [model for model in models if model in self.results.papers_models] or models[:1]
         yield layout(self, first)
         others = self.by_model([model for model in models if model not in first])
-        yield replace(others, name=f"{self.name}-models", title=f"{self.title}, with further models")
+        yield replace(others, name=f"{self.name}-models", title=f"{self.plain_title}, with further models")

@@ -26,8 +26,10 @@ class Table:
     rows: list[Sequence[Cell | str]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     best: set[Key] = field(default_factory=set)
+    bold: str = "The best system is bold."
     unshown: list[Cell] = field(default_factory=list)  # in the CSV file alone
     section: Section | None = None
+    answer: str = ""  # to the section's question
 
     @property
     def cells(self) -> list[Cell]:
@@ -49,7 +51,7 @@ class Table:
         shown = self.cells
         legend = {
             "Each number is the median over seeds, ± half of their range.": any(map(cells.spread, shown)),
-            "The best is bold.": self.best,
+            self.bold: self.best,
             f"{cells.FLAG} marks a cell with a run that diverged or did not learn its training lengths.": any(
                 cell.values and cell.flagged for cell in shown
             ),

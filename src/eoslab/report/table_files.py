@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from eoslab.compare.csv_files import write_csv
+from eoslab.compare.csv_files import csv_text
 from eoslab.compare.records import read_records
 from eoslab.compare.results import Cell, Key, Results
 from eoslab.compare.verdicts import findings
@@ -58,6 +58,10 @@ def _csv_rows(table: Table) -> list[dict[str, object]]:
     ]
 
 
+def table_csv(table: Table) -> str:
+    return csv_text(_CSV, _csv_rows(table))
+
+
 def write_tables(output: Path, metrics: Path, records: Path) -> None:
     results = Results(metrics.parent)
     everything = read_records(records)
@@ -66,7 +70,7 @@ def write_tables(output: Path, metrics: Path, records: Path) -> None:
     for table in main + further:
         write_text(output / f"{table.name}.md", markdown(table))
         write_text(output / f"{table.name}.tex", latex(table))
-        write_csv(output / f"{table.name}.csv", _CSV, _csv_rows(table))
+        write_text(output / f"{table.name}.csv", table_csv(table))
     also = [f"Further tables: {', '.join(f'{table.name}.md' for table in further)}.\n"] if further else []
     write_text(output / "README.md", "\n".join([*map(markdown, main), *also]))
     write_text(output / "summary.txt", summary(results, everything, findings(results, everything)))

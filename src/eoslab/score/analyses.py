@@ -22,6 +22,6 @@ def analyse(
     """`twin` is the same run under the condition that the analysis compares it with."""
     examine = registry.analyses[analysis.name].define
     scores = examine(
-        Trained(weights, device), Trained(twin, device) if twin else None, split, analysis.examples
+        Trained.load(weights, device), Trained.load(twin, device) if twin else None, split, analysis.examples
     )
     scores.write(output)

@@ -44,10 +44,17 @@ class Decoded(TypedDict):
     stop: int | None  # where the +EOS model would have stopped
 
 
+class Written(TypedDict):
+    source: str
+    gold: str
+    output: str
+
+
 class Details(TypedDict, total=False):
     split: SplitSummary
     warnings: list[str]
-    validation: list[Row]  # on training lengths, where the in-domain set is not the validation set
+    sizes: dict[str, int]  # how many examples each domain has
+    others_by_length: dict[str, dict[str, Curve]]  # by metric, for those after the first
     training_lengths: list[int]
     by_length: dict[str, Curve]  # by "<stop>/<domain>"
     by_distance: dict[str, Curve]  # by domain
@@ -56,6 +63,7 @@ class Details(TypedDict, total=False):
     signature: str
     projection: dict[str, Any]
     examples: list[Decoded]
+    sample: dict[str, list[Written]]  # by "<stop>/<domain>": the same few test examples for every run
     fertility: dict[str, Any]
 
 

@@ -9,7 +9,27 @@ from eoslab.core.errors import EoslabError
 from eoslab.core.specs.numbers import Few, Size
 
 
-@registry.task("addition")
+def _written(number: int, backwards: bool) -> str:
+    return " ".join(str(number)[:: -1 if backwards else 1])
+
+
+def _pair(first: int, second: int, backwards: bool) -> tuple[str, str]:
+    return f"{_written(first, backwards)} + {_written(second, backwards)}", _written(
+        first + second, backwards
+    )
+
+
+def draw(rng: np.random.Generator, length: int, backwards: bool = False) -> tuple[str, str]:
+    """Both operands have `length` digits."""
+    lowest = 10 ** (length - 1) if length > 1 else 0
+    count = 10**length - lowest
+    # With 64 bits more than `count` squared has, the remainders are as good as uniform.
+    bits = int.from_bytes(rng.bit_generator.random_raw(length // 9 + 2).tobytes(), "little")
+    first, second = divmod(bits % count**2, count)
+    return _pair(lowest + first, lowest + second, backwards)
+
+
+@registry.task("addition", by_length=draw, words=tuple("0123456789+"))
 def addition(
     rng: np.random.Generator,
     size: Size = 40_000,
@@ -29,10 +49,7 @@ def addition(
             "".join(map(str, [rng.integers(1 if digits > 1 else 0, 10), *rng.integers(10, size=digits - 1)]))
         )
 
-    def written(number: int) -> str:
-        return " ".join(str(number)[:: -1 if backwards else 1])
-
     for digits in rng.integers(shortest, longest, size, endpoint=True):
         first = operand(digits)
         second = operand(digits)
-        yield f"{written(first)} + {written(second)}", written(first + second)
+        yield _pair(first, second, backwards)

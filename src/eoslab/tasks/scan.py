@@ -33,13 +33,13 @@ def _clauses() -> dict[str, list[str]]:
     }
 
 
-_CLAUSES = _clauses()
+CLAUSES = _clauses()
 
 
 def clauses_of(command: str) -> list[list[str]]:
     """The actions of each clause, in the order in which they run. Conjunctions group to the right."""
     first, *rest = re.split(" (and|after) ", command, maxsplit=1)
-    own = [_CLAUSES[first]]
+    own = [CLAUSES[first]]
     others = clauses_of(rest[1]) if rest else []
     return others + own if "after" in rest else own + others
 
@@ -51,8 +51,8 @@ def _pair(command: str) -> tuple[str, str]:
 @registry.task("scan", title="SCAN", lengths=(1, LONGEST), distinct=True)
 def pairs(rng: np.random.Generator | None = None) -> list[tuple[str, str]]:
     """All 20,910 commands with their actions, in the order of the sorted official file."""
-    joined = map(" ".join, product(_CLAUSES, _CONJUNCTIONS, _CLAUSES))
-    return [_pair(command) for command in sorted([*_CLAUSES, *joined])]
+    joined = map(" ".join, product(CLAUSES, _CONJUNCTIONS, CLAUSES))
+    return [_pair(command) for command in sorted([*CLAUSES, *joined])]
 
 
 @registry.task("scan_clauses", title="SCAN with more clauses", distinct=True)
@@ -63,7 +63,7 @@ def more_clauses(
 
     `jump and walk after run` is `I_JUMP I_RUN I_WALK`.
     """
-    names = list(_CLAUSES)
+    names = list(CLAUSES)
 
     def command() -> str:
         chosen = [names[n] for n in rng.integers(len(names), size=rng.integers(clauses) + 1)]

@@ -13,6 +13,7 @@ from eoslab.core.specs.training import Engine
 from eoslab.engines.choice import engine_for
 from eoslab.engines.learner import Learner
 from eoslab.train import loop
+from eoslab.train.batches import epoch_batches
 from eoslab.train.checkpoint import begun_on
 from eoslab.train.conditioning import conditioned
 from eoslab.train.record import Recorder
@@ -68,7 +69,7 @@ def apply_condition(strings: np.ndarray, run: DyckRun, testing: bool = False) ->
             strings,
             lengths,
             run.data.train_lengths[0],
-            run.seed,
+            [run.seed],
             2 * run.data.bracket_types + 1,
         )
         strings = targets.tokens
@@ -85,7 +86,11 @@ def train(weights: Path, spec: DyckRun, strings: Path, device: str = "cpu") -> N
     parts, _ = read_arrays(strings)
     sizes = parts["train"].argmax(axis=1)
     training, valid = (apply_condition(parts[name], spec) for name in ("train", "valid"))
-    data = loop.Data(sizes, training.__getitem__, np.array_split(valid, -(-len(valid) // 512)))
+    data = loop.Data(
+        partial(epoch_batches, sizes, spec.model, spec.seed),
+        training.__getitem__,
+        np.array_split(valid, -(-len(valid) // 512)),
+    )
     engine = engine_for(spec, device, begun_on(weights.parent))
     best, log = loop.train(spec, learner_for(spec, engine, device), data, weights.parent)
     recorder.finish(best, None, log, device, engine)

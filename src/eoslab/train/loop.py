@@ -4,9 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Generic, TypeVar
-
-import numpy as np
+from typing import Any, Generic, TypeVar
 
 from eoslab.core.errors import EoslabError
 from eoslab.core.files import Arrays
@@ -15,20 +13,20 @@ from eoslab.core.specs.dyck import DyckRun
 from eoslab.core.specs.runs import Seq2SeqRun
 from eoslab.core.specs.training import Training
 from eoslab.engines.learner import Learner
-from eoslab.train.batches import epoch_batches
 from eoslab.train.checkpoint import Checkpoint
 from eoslab.train.record import CurvePoint, TrainingLog
 from eoslab.train.schedules import rate_at
 
 Batch = TypeVar("Batch")
+Watcher = Callable[[CurvePoint, Callable[[], Arrays]], None]  # may add scores of the weights to the point
 _MARGIN = 1e-4
 _CURVE_POINTS = 20  # validations in a run of a fixed number of steps
 
 
 @dataclass
 class Data(Generic[Batch]):
-    sizes: np.ndarray  # of the training examples, in tokens
-    batch: Callable[[np.ndarray], Batch]
+    epoch: Callable[[int], Sequence[Any]]  # what each batch of an epoch is made from
+    batch: Callable[[Any], Batch]
     validation: list[Batch]
     long_validation: Sequence[Batch] = ()  # past the training lengths
 
@@ -50,7 +48,11 @@ class LoopState:
 
 
 def train(
-    run: DyckRun | Seq2SeqRun, learner: Learner[Batch], data: Data[Batch], folder: Path
+    run: DyckRun | Seq2SeqRun,
+    learner: Learner[Batch],
+    data: Data[Batch],
+    folder: Path,
+    watch: Watcher | None = None,
 ) -> tuple[Arrays, TrainingLog]:
     """Train, from the checkpoint in `folder` if it has one. Returns the weights to keep, and a log."""
     spec = run.model
@@ -60,28 +62,30 @@ def train(
     with Checkpoint(folder, learner) as checkpoint:
         saved, best = checkpoint.resume()
         state = LoopState(**saved) if saved else LoopState(spec.rate)
-        batches = epoch_batches(data.sizes, spec, run.seed, state.epoch)
+        batches = data.epoch(state.epoch)
         while not _finished(run, state):
             if not plateau:
                 state.rate = rate_at(spec, state.step + 1, spec.hidden)
             chosen = [data.batch(rows) for rows in batches[state.batch : state.batch + accumulate]]
             loss, tokens = learner.step(chosen, state.step, state.rate)
             _check(loss, state)
-            state.step = state.step + 1
-            state.batch = state.batch + accumulate
-            state.loss = state.loss + loss
-            state.tokens = state.tokens + tokens
+            state.step += 1
+            state.batch += accumulate
+            state.loss += loss
+            state.tokens += tokens
             epoch_over = state.batch >= len(batches)
             if epoch_over:
-                state.epoch = state.epoch + 1
+                state.epoch += 1
                 state.batch = 0
-                batches = epoch_batches(data.sizes, spec, run.seed, state.epoch)
+                batches = data.epoch(state.epoch)
             if progress.due():
                 of = f" of {spec.steps}" if spec.steps else ""
                 progress.show(f"epoch {state.epoch + 1}, step {state.step}{of}, loss {_mean(state):.4f}")
             due = epoch_over if plateau else state.step % validation_interval(spec) == 0
             if due or state.step == spec.steps:
                 valid_loss = _validate(learner, data, state)
+                if watch:
+                    watch(state.curve[-1], learner.weights)
                 if plateau and _follow_plateau(state, valid_loss):
                     best = learner.weights()
             if checkpoint.due():

@@ -23,6 +23,7 @@ class CurvePoint(TypedDict):
     rate: float
     train_loss: float
     valid_loss: float
+    scores: NotRequired[dict[str, float]]  # on validation examples, if the run was watched
     short_valid_loss: NotRequired[float]  # on the training lengths, if some validation examples are longer
 
 
@@ -53,6 +54,8 @@ class StoredData(TypedDict, total=False):
     corpus: StoredCorpus
     length_of: Side
     cutoff: int | float | None
+    train_lengths: list[int] | None
+    test_size: int | None
 
 
 class StoredModel(TypedDict, total=False):
@@ -81,6 +84,14 @@ class RunRecord(TrainingLog, provenance.Provenance):
     engine: NotRequired[Engine]
     code: NotRequired[str]
     revisions: NotRequired[dict[str, int | str]]
+
+
+def curve_values(point: CurvePoint) -> dict[str, float]:
+    """By their names in `curves.csv`."""
+    losses = {
+        name: value for name, value in point.items() if name.endswith("_loss") and isinstance(value, float)
+    }
+    return losses | point.get("scores", {})
 
 
 def read_run(folder: Path) -> RunRecord:

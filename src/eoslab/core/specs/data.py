@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BeforeValidator, Field
 
 from eoslab.core.specs.base import Spec
-from eoslab.core.specs.numbers import Count, Share
+from eoslab.core.specs.numbers import Count, Lengths, Share
 
 
 def _joined(columns: object) -> object:
@@ -31,6 +31,7 @@ class Tokenizer(Spec):
     kind: Literal["whitespace", "characters", "moses", "pretrained"] = "whitespace"
     language: str | None = None
     hub: Hub | None = None
+    template: str | None = None  # a prompt, with `{source}` in it
 
 
 class Layout(Spec):
@@ -47,6 +48,8 @@ class Layout(Spec):
     """The character between cells."""
     encoding: str | None = None
     """The file's encoding, such as `cp1251`, if not the one detected."""
+    extra_columns: dict[str, Column] = {}
+    """Columns to keep beside each pair, each under a name of your choice. Scores are broken down by each."""
 
 
 class Corpus(Spec):
@@ -73,10 +76,14 @@ class Split(Spec):
     test_size: Count | None = None
     length_of: Side = "target"
     hold_out_repeats: bool = False
+    held_out_pattern: str | None = (
+        None  # of sources that leave training, as long examples then leave the tests
+    )
+    train_lengths: Lengths | None = None  # of fresh examples, in the task's own unit
 
     @property
     def official(self) -> bool:
-        """Whether the corpus came as training, validation and test files, which are kept as they are."""
+        """Whether the corpus came with a validation file, so that its files are kept as they are."""
         return bool(self.corpus.valid_checksums)
 
     def for_training(self) -> Self:
@@ -84,5 +91,23 @@ class Split(Spec):
 
         The test file of a split that is not official stays, since its sources are kept out of training.
         """
-        corpus = self.corpus.model_copy(update={"test_checksums": ()}) if self.official else self.corpus
-        return self.model_copy(update={"corpus": corpus, "test_size": None})
+        changes: dict[str, Any] = {"layout": self.corpus.layout.model_copy(update={"extra_columns": {}})}
+        if self.official:
+            changes["test_checksums"] = ()
+        return self.model_copy(update={"corpus": self.corpus.model_copy(update=changes), "test_size": None})
+
+
+class Test(Spec):
+    """A named set of examples on which the runs of a split are scored."""
+
+    __test__ = False  # not a class for pytest to collect
+
+    split: Split  # with no `test_size`
+    origin: Literal[
+        "task", "corpus", "split"
+    ]  # drawn afresh, or chosen from `corpus` or the split's own tests
+    corpus: Corpus | None = None
+    lengths: Lengths | None = None
+    pattern: str | None = None  # that its sources match
+    size: Count | None = None
+    purpose: Literal["test", "valid"] = "test"  # so that the two never draw the same examples

@@ -5,10 +5,15 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from eoslab.core.specs.base import Spec
+from eoslab.core.specs.data import Test
 from eoslab.core.specs.numbers import Count, Integer, NonNegative
 
 BleuTokenizer = Literal["13a", "char", "intl", "ja-mecab", "ko-mecab", "none", "zh"]
 DOMAINS = ("id", "ood")
+VALID = "valid"
+LONG_VALID = "valid_long"
+TRAIN = "train"
+NOT_TESTS = (VALID, LONG_VALID, TRAIN)  # the domains by which a run may be chosen or flagged
 
 
 class Decoding(Spec):
@@ -17,6 +22,7 @@ class Decoding(Spec):
     length_penalty: NonNegative = 0.0
     max_length: Count | None = None
     past_gold: int = 0  # tokens that the oracle runs on, for a metric that looks in a window
+    tests: bool = True  # whether it covers the tests, or just validation examples
 
 
 class Scoring(Spec):
@@ -32,3 +38,12 @@ class Analysis(Spec):
 
     name: str
     examples: Count = 500  # of each domain
+
+
+class Watch(Spec):
+    """What is measured at each validation, besides the loss. None of it changes the weights."""
+
+    decoding: Decoding | None = None  # with the one stop rule under which the main metric is scored
+    scoring: Scoring
+    longer: Test | None = None  # validation examples past the training lengths
+    tensorboard: bool = False

@@ -1,7 +1,7 @@
 """Which columns hold the source and the target."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from eoslab.core.errors import EoslabError
@@ -28,14 +28,22 @@ class Choice(NamedTuple):
 
     sources: tuple[int, ...]
     target: int
+    extra: tuple[int | None, ...] = ()  # None where the file lacks one
 
     @property
     def used(self) -> tuple[int, ...]:
         return *self.sources, self.target
 
-    def pair(self, cells: Sequence[str]) -> tuple[str, str]:
+    def with_extra(self, wanted: Mapping[str, int | str], names: Sequence[str]) -> "Choice":
+        """In the order of the names that the user gave them."""
+        found = (_found(wanted[name], names) for name in sorted(wanted))
+        return self._replace(extra=tuple(one[0] if one else None for one in found))
+
+    def pair(self, cells: Sequence[str]) -> tuple[str, ...]:
+        """The source, the target and the extra cells."""
+        extra = (cells[index] if index is not None and index < len(cells) else "" for index in self.extra)
         parts = (cells[index].strip() for index in self.sources)
-        return " ".join(filter(None, parts)), cells[self.target]
+        return " ".join(filter(None, parts)), cells[self.target], *extra
 
 
 def _named(cells: Sequence[str], names: str) -> list[int]:

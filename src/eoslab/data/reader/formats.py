@@ -14,7 +14,7 @@ from eoslab.data.reader import columns
 from eoslab.data.reader.columns import Choice
 from eoslab.data.reader.lines import read_lines
 
-Row = tuple[str, str] | str
+Row = tuple[str, ...] | str
 SCAN_LINE = re.compile(r"\s*IN:(.*?)\sOUT:(.*)", re.DOTALL)
 BARS = re.compile(r"(?<!\S)\|\|\|(?!\S)")
 HEAD = 200  # lines from which a layout is worked out
@@ -59,7 +59,11 @@ class File:
             f"{called([choice.target])}."
         )
         phrases = Counter(n for row in rows for n, cell in enumerate(row) if _PHRASE.search(cell))
-        unused = [n for n in sorted(phrases) if n not in choice.used and 4 * phrases[n] >= len(rows)]
+        unused = [
+            n
+            for n in sorted(phrases)
+            if n not in (*choice.used, *choice.extra) and 4 * phrases[n] >= len(rows)
+        ]
         if unused and not self.layout.columns:
             self.warnings.append(
                 f"{self.path.name} has text in {called(unused)}, which is not used. Set `columns` to confirm "

@@ -116,7 +116,7 @@ def read_lines(path: Path, encoding: str) -> Iterator[str]:
         text = io.TextIOWrapper(file, encoding, "surrogateescape", newline)  # so that a fault has its line
         try:
             while line := text.readline(MAX_LINE + 3):
-                number = number + 1
+                number += 1
                 size = size + len(line)
                 if len(line) > MAX_LINE and len(line.rstrip("\r\n")) > MAX_LINE:
                     raise EoslabError(f"{path}, line {number}: over {MAX_LINE:,} characters, the limit.")

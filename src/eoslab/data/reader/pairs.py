@@ -39,8 +39,8 @@ def clean(text: str) -> str:
     return unicodedata.normalize("NFC", text).strip()
 
 
-def read_pairs(paths: Sequence[Path], layout: Layout, tally: Tally) -> Iterator[tuple[str, str]]:
-    """Stream the pairs of one file, or of a source file and a target file."""
+def read_pairs(paths: Sequence[Path], layout: Layout, tally: Tally) -> Iterator[tuple[str, ...]]:
+    """Stream the pairs of one file, or of a source file and a target file, each with its extra cells."""
     kept = 0
     for row in _rows([opened(path, layout, tally) for path in paths]):
         tally.lines += 1
@@ -50,9 +50,9 @@ def read_pairs(paths: Sequence[Path], layout: Layout, tally: Tally) -> Iterator[
         source = clean(row[0])
         target = clean(row[1])
         if source and target:
-            tally.pairs = tally.pairs + 1
-            kept = kept + 1
-            yield source, target
+            tally.pairs += 1
+            kept += 1
+            yield source, target, *map(clean, row[2:])
         else:
             tally.dropped["no_target" if source else "no_source" if target else "blank"] += 1
     tally.warn_of_losses(paths[0].name, ("no_source", "no_target"))
@@ -86,7 +86,7 @@ def read_targets(file: formats.File) -> Iterator[tuple[str, str]]:
         )
     if not is_table:
         return (("", line) for line in file.lines())
-    return (row for row in _FORMATS[kind](file) if not isinstance(row, str))
+    return ((row[0], row[1]) for row in _FORMATS[kind](file) if not isinstance(row, str))
 
 
 def _heads_columns(line: str, marks: str, file: formats.File) -> bool:

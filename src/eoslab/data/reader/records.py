@@ -24,6 +24,8 @@ def records(values: Iterable[tuple[str, Any]], file: File) -> Iterator[Row]:
     filled = [(place, row) for place, row in head if row]
     keys = list(dict.fromkeys(key for _, row in filled for key in row))
     choice = _choose(filled[0][0], keys, file) if filled else Choice((), 0)
+    choice = choice.with_extra(file.layout.extra_columns, keys)
+    kept = {*choice.used, *choice.extra}
     if filled:
         texts = [
             [value if isinstance(value := row.get(key), str) else "" for key in keys] for _, row in filled
@@ -36,7 +38,7 @@ def records(values: Iterable[tuple[str, Any]], file: File) -> Iterator[Row]:
         elif not any(key in row for key in wanted) and not file.holds_outputs:
             raise EoslabError(f"{place}: expected the keys {wanted}, but found {list(row)}.")
         else:
-            yield choice.pair([_text(place, row.get(key)) if key in wanted else "" for key in keys])
+            yield choice.pair([_text(place, row.get(key)) if n in kept else "" for n, key in enumerate(keys)])
 
 
 def _fields(place: str, row: Any, file: File) -> dict[str, Any]:

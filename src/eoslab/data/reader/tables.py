@@ -133,6 +133,7 @@ def _columns(file: File, head: list[Cells], rows: Iterator[Cells]) -> Iterator[R
     header = dict(filled).get(header_line)
     width = len(header) if header else width
     choice = file.numbered_columns() or named or _unnamed(file, filled)
+    choice = choice.with_extra(layout.extra_columns, header or [])
     last = max(choice.used)
     if filled and last >= max(len(cells) for _, cells in filled):
         wanted = (
@@ -163,7 +164,7 @@ def _columns(file: File, head: list[Cells], rows: Iterator[Cells]) -> Iterator[R
 
 def _doubts(file: File, choice: Choice, body: list[list[str]], unheaded: list[Cells] | None) -> Iterator[str]:
     """`unheaded` are the first rows, if no header was found among them."""
-    pairs = list(map(choice.pair, body))
+    pairs = [choice.pair(cells)[:2] for cells in body]
     if unheaded and file.layout.header is None and pairs and columns.may_be_header(pairs[0], pairs[1:]):
         yield (
             f"Line {unheaded[0][0]} of {file.path.name} was read as a pair, but may be a header. "

@@ -13,29 +13,29 @@ from eoslab.models.opennmt.settings import OpenNmt
 
 class OpenNmtGenerator:
     def __init__(self, model: Any, device: str) -> None:
-        self.model = model.to(device).eval()
+        self.network = model.to(device).eval()
         self.device = device
         self._alibis = [part.alibi for part in model.decoder.modules() if hasattr(part, "alibi")]
 
     def start(self, sources: np.ndarray) -> None:
         tokens, lengths = as_input(sources, self.device)
-        self._memory, last, self._lengths = self.model.encoder(tokens, lengths)
-        self.model.decoder.init_state(tokens, self._memory, last)
+        self._memory, last, self._lengths = self.network.encoder(tokens, lengths)
+        self.network.decoder.init_state(tokens, self._memory, last)
         self._position = 0
 
     def step(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
         for alibi in self._alibis:
             alibi.bias = None  # OpenNMT would reuse the first row of a cached bias for any later position
         inputs = tokens.to(self.device)[:, None, None]
-        states, _ = self.model.decoder(inputs, self._memory, src_len=self._lengths, step=self._position)
+        states, _ = self.network.decoder(inputs, self._memory, src_len=self._lengths, step=self._position)
         self._position += 1
-        return self.model.generator(states[:, 0]), states[:, 0]
+        return self.network.generator(states[:, 0]), states[:, 0]
 
     def select(self, rows: Tensor) -> None:
         rows = rows.to(self.device)
         self._memory = self._memory[rows]
         self._lengths = self._lengths[rows]
-        self.model.decoder.map_state(lambda state, axis: state.index_select(axis, rows))
+        self.network.decoder.map_state(lambda state, axis: state.index_select(axis, rows))
 
 
 def load(spec: OpenNmt, sizes: tuple[int, int], weights: Arrays, device: str) -> OpenNmtGenerator:

@@ -151,7 +151,9 @@ def check(spec: Pretrained, batch: Pairs) -> None:
 
 
 def load(spec: Pretrained, weights: Arrays, device: str) -> Network:
-    load_arrays(
-        network := Network(spec, weights["opening"].tolist() if "opening" in weights else []), weights
-    )
+    """With no `weights`, the model is as it came."""
+    if not weights:
+        return Network(spec, hub.opening(spec.origin)).to(device).eval()
+    network = Network(spec, weights["opening"].tolist() if "opening" in weights else [])
+    load_arrays(network, weights)
     return network.to(device).eval()

@@ -3,7 +3,9 @@
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, Annotated, ClassVar, Self
+
+from pydantic import AfterValidator, Field
 
 from eoslab.core import registry
 from eoslab.core.errors import EoslabError
@@ -11,7 +13,7 @@ from eoslab.core.files import Arrays, sha256
 from eoslab.core.specs.base import digest
 from eoslab.core.specs.data import Hub, Tokenizer
 from eoslab.core.specs.model import Workload
-from eoslab.core.specs.numbers import BatchSize, Many, NonNegative, Positive, Width
+from eoslab.core.specs.numbers import BatchSize, Integer, NonNegative, Positive, Width
 from eoslab.core.specs.runs import Seq2SeqRun
 from eoslab.core.specs.training import Schedule
 from eoslab.core.vocabulary import Vocabularies
@@ -26,6 +28,12 @@ if TYPE_CHECKING:
 @cache
 def _checksum(folder: Path) -> str:
     return digest({path.name: sha256(path) for path in folder.glob("[!.]*") if path.is_file()})
+
+
+def _holds_source(template: str) -> str:
+    if "{source}" not in template:
+        raise ValueError("Input should have `{source}` where the source goes")
+    return template
 
 
 @registry.model("pretrained", revision=2)
@@ -45,7 +53,10 @@ class Pretrained(Family):
     rate: Positive = 3e-4
     clip: NonNegative = 1.0
     schedule: Schedule = "one_cycle"
-    steps: Many | None = 500
+    steps: Annotated[Integer, Field(ge=0, le=10**9)] | None = 500
+    """The length of the run. With 0, the model is scored as it is."""
+    template: Annotated[str, AfterValidator(_holds_source)] | None = None
+    """A prompt to wrap each source in, such as `Copy this: {source}`."""
 
     @property
     def origin(self) -> Hub:
@@ -60,7 +71,7 @@ class Pretrained(Family):
         return self.model_copy(update={"checksum": _checksum(folder.resolve())}) if folder.is_dir() else self
 
     def tokenizer(self) -> Tokenizer:
-        return Tokenizer(kind="pretrained", hub=self.origin)
+        return Tokenizer(kind="pretrained", hub=self.origin, template=self.template)
 
     def versions(self) -> dict[str, str]:
         commit = self.checksum or hub.commit(self.origin)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from eoslab.core import registry
 from eoslab.core.specs.data import Split
 from eoslab.data.examples import Example
-from eoslab.papers.newman.looping import breakdown
+from eoslab.papers.newman.looping import breakdown, by_place, is_command
 from eoslab.score.scores import Scores
 
 if TYPE_CHECKING:
@@ -18,6 +18,8 @@ _GROUPS = {
     "exact_match_loopable": "exact match where looping is enough",
     "exact_match_move_on": "exact match where it must move on",
     "exact_match_late_clause": "exact match with a late last clause",
+    "exact_match_template_last": "exact match where the held-out clause runs last",
+    "exact_match_template_first": "exact match where another clause follows it",
 }
 
 
@@ -27,13 +29,18 @@ def looping(
 ) -> Iterator[tuple[str, float]]:
     """Tells counting from looping. It applies to SCAN's grammar alone, and costs next to nothing."""
     by_actions = data.corpus.target_tokenizer.kind == "whitespace" and data.length_of == "target"
-    if data.corpus.source in ("scan", "scan_clauses") and by_actions:
-        yield from breakdown([example.source for example in examples], outputs, cutoff)
+    if data.corpus.source not in ("scan", "scan_clauses") or not by_actions:
+        return
+    commands = [example.source for example in examples]
+    if data.held_out_pattern:
+        yield from by_place(commands, outputs, data.held_out_pattern)
+    elif all(map(is_command, commands)):  # which those of a named test's file need not be
+        yield from breakdown(commands, outputs, cutoff)
 
 
 @registry.analysis("attractors", reads="states", twin="eos")
 def attractors(trained: "Trained", twin: "Trained | None", split: Path, sample_size: int) -> Scores:
-    """Length manifolds and attractors in the hidden states, and the report's examples. It is a job a run."""
+    """Length manifolds and attractors in the hidden states, and Table 5's examples. It is a job a run."""
     from eoslab.papers.newman.attractors import analyse
 
     return analyse(trained, twin, split, sample_size)

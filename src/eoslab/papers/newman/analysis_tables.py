@@ -23,6 +23,21 @@ _LOOPING = (
 _SECTION = Section("looping", "Counting or looping", "Counting, or only looping?")
 
 
+def _looping_answer(scores: Table) -> str:
+    best = [
+        max(
+            (cell.median or 0.0 for cell in scores.cells if cell.key.metric == f"exact_match_{group}"),
+            default=0.0,
+        )
+        for group in ("loopable", "move_on")
+    ]
+    return (
+        f"The best model's exact match is {best[0]:.2f} where looping is enough, and {best[1]:.2f} where it "
+        "must "
+        "move on. The long clause is also a template that training lacks, so this need not be about length."
+    )
+
+
 def looping_tables(results: Results) -> Iterator[Table]:
     groups = by_system(results, ["oracle"], [f"exact_match_{group}" for group in (*GROUPS, "late_clause")])
     scores = listing(
@@ -41,7 +56,15 @@ def looping_tables(results: Results) -> Iterator[Table]:
         by_system(results, ["oracle"], [f"turn_{kind}" for kind in AT_THE_TURN]),
         "The turn is the first action at which the answer departs from a loop of the long clause.",
     )
-    yield from (replace(table, section=_SECTION) for table in (scores, turns))
+    control = listing(
+        results,
+        "scan-held-out",
+        "A control with no new length: exact match on commands with a short template that training lacks",
+        ["The template runs last", "Another clause follows it"],
+        by_system(results, ["oracle"], ["exact_match_template_last", "exact_match_template_first"]),
+    )
+    scores.answer = _looping_answer(scores)
+    yield from (replace(table, section=_SECTION) for table in (scores, turns, control))
     yield listing(
         results,
         "scan-template",

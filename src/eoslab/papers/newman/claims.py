@@ -1,12 +1,19 @@
 """The paper's claims."""
 
 from eoslab.compare.claims import Claim
+from eoslab.compare.results import Key
 
 BLEU_MARGIN = 1.0
 
 
 def _dyck(text: str, metric: str, first: str = "no_eos", second: str = "eos", domain: str = "ood") -> Claim:
-    return Claim(text, "dyck", "lstm", metric, "", first, second, domain)
+    key = Key("dyck", "lstm", "", first, "", domain, metric)
+    return Claim(text, key, key._replace(condition=second), papers=True)
+
+
+def _under_oracle(text: str, experiment: str, model: str, metric: str) -> Claim:
+    key = Key(experiment, model, "", "no_eos", "oracle", "ood", metric)
+    return Claim(text, key, key._replace(condition="eos"), papers=True)
 
 
 _SCAN = "-EOS+Oracle beats +EOS+Oracle on long SCAN commands, with the {} (Table 4)"
@@ -18,17 +25,20 @@ CLAIMS = [
     _dyck("+EOS has the higher perplexity on long strings (Table 7)", "perplexity", "eos", "no_eos"),
     _dyck("A probe finds the ends of long strings better in -EOS states (Table 3)", "probe_accuracy"),
     _dyck(
-        "It does so by balanced accuracy too, which always answering no cannot raise",
+        "The probe does better in -EOS states by balanced accuracy too, which always answering no cannot "
+        "raise",
         "probe_balanced_accuracy",
-    ),
+    )._replace(papers=False),  # this check of the claim above is ours
     _dyck("A random cutoff improves on -EOS (Table 8)", "closing_accuracy", "random_cutoff", "no_eos"),
     _dyck(
         "+EOS states track position more: length manifolds (Figure 3)", "position_r2", "eos", "no_eos", "id"
     ),
-    *(Claim(_SCAN.format(title), "scan", name, "exact_match", "oracle") for name, title in _MODELS.items()),
-    Claim(_ATTRACTOR, "scan", "lstm", "attractor_motion", "oracle"),
+    *(_under_oracle(_SCAN.format(title), "scan", name, "exact_match") for name, title in _MODELS.items()),
+    _under_oracle(_ATTRACTOR, "scan", "lstm", "attractor_motion"),
     *(
-        Claim(_TRANSLATION.format(title), "translation", name, "bleu", "oracle", margin=BLEU_MARGIN)
+        _under_oracle(_TRANSLATION.format(title), "translation", name, "bleu")._replace(
+            margin=BLEU_MARGIN, same=True
+        )
         for name, title in _MODELS.items()
     ),
 ]

@@ -46,7 +46,7 @@ def dyck_model(depth: int, options: dict[str, Any], swept: Mapping[str, Any] = {
 
 
 class Dyck(Experiment):
-    """The experiment on Dyck languages."""
+    """Predict the next bracket of a balanced string, whose depth is at most m."""
 
     conditions: Some[ConditionName] = _CONDITIONS
     depths: Some[Depth]

@@ -5,11 +5,12 @@ counting the clause out. Other commands go on with different actions, so there i
 """
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from statistics import fmean
 
 from eoslab.score.errors import first_difference
-from eoslab.tasks.scan import clauses_of
+from eoslab.tasks.scan import CLAUSES, clauses_of
 
 GROUPS = ("short_clauses", "loopable", "move_on")
 AT_THE_TURN = ("left_early", "wrong_before", "kept_looping", "stopped", "other_action", "moved_on")
@@ -76,3 +77,21 @@ def breakdown(
         yield f"exact_match_{name}", right[name] / sizes[name]
     for name in AT_THE_TURN if turns else ():
         yield f"turn_{name}", turns[name] / turns.total()
+
+
+def is_command(text: str) -> bool:
+    return all(clause in CLAUSES for clause in re.split(" and | after ", text))
+
+
+def by_place(
+    commands: Sequence[str], outputs: Sequence[list[str]], pattern: str
+) -> Iterator[tuple[str, float]]:
+    """Exact match where a held-out clause runs last, and where the model must move on from it."""
+    right = defaultdict(list)
+    for command, output in zip(commands, outputs, strict=True):
+        clauses = re.split(" and | after ", command)
+        earlier = clauses[1:] if " after " in command else clauses[:-1]
+        place = "first" if any(re.search(pattern, clause) for clause in earlier) else "last"
+        right[place].append(output == [action for clause in clauses_of(command) for action in clause])
+    for place in sorted(right):
+        yield f"exact_match_template_{place}", fmean(right[place])

@@ -150,7 +150,6 @@ def _finding(pair: list[Record]) -> Canvas:
     cutoff = pair[0]["label"]["setting"]
     title = f"An LSTM trained on SCAN outputs of at most {cutoff} actions, with and without EOS"
     canvas = Canvas("finding", title, caption, pair, (1, 3), 3.1, width_ratios=[4, 3, 3])
-    canvas.lead = 5
     curves, *clouds = canvas.axes[0]
     curves.set(title="Told when to stop", xlabel="actions in the answer", ylabel="exact match")
     curves.axvspan(0, cutoff, color="#EEEEEE", label="training lengths")

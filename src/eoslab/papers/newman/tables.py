@@ -55,7 +55,10 @@ def _by_domain(scores: ScoreTables, models: list[str]) -> Table:
             table.rows.append([names.model(model), system(*pair), *row])
         if tuple(scores.systems[:3]) == MAIN_SYSTEMS:
             table.rows.append([names.model(model), "Δ", *(own[2].minus(own[1]) for own in block)])
-            table.notes = ["Δ is -EOS+Oracle less +EOS+Oracle."]
+            table.notes = [
+                "Δ is the median of -EOS+Oracle less the median of +EOS+Oracle, and its ± is for the "
+                "seeds' differences."
+            ]
         for column in block:
             table.compare(column)
     return table

@@ -20,9 +20,14 @@ from eoslab.pipeline.releases import v0_1, v0_2
 from eoslab.train.record import SPEC, WEIGHTS
 
 
+def _corpus(data: LengthSplit) -> PreparedCorpus:
+    assert data.corpus, "no earlier release drew examples by length"
+    return data.corpus
+
+
 def provide(data: LengthSplit) -> None:
     """Make the split, and its corpus, as their jobs would."""
-    corpus = data.corpus
+    corpus = _corpus(data)
     source = corpus.source
     with redirect_stdout(None):
         if not Path(corpus.marker).exists():
@@ -67,7 +72,9 @@ class Corrections:
             with TemporaryDirectory(dir=Path(data.path).parent) as scratch, redirect_stdout(None):
                 before = Path(scratch, "split.json")
                 split(
-                    before, data.spec.model_copy(update={"hold_out_repeats": True}), Path(data.corpus.marker)
+                    before,
+                    data.spec.model_copy(update={"hold_out_repeats": True}),
+                    Path(_corpus(data).marker),
                 )
                 differs = read_json(before)["checksums"] != read_json(Path(data.marker))["checksums"]
             self._holds_out_anew[data.path] = differs
@@ -83,9 +90,11 @@ def _stored_corpus(stored: Path, corpus: PreparedCorpus) -> Path | None:
 
 
 def _is_read_anew(stored: Path, data: LengthSplit) -> bool:
-    if before := _stored_corpus(stored, data.corpus):
+    if before := _stored_corpus(stored, _corpus(data)):
         names = ("pairs.jsonl", "valid.jsonl" if data.spec.official else "test.jsonl")
-        parts = [(before / name, Path(data.corpus.path, name)) for name in names if (before / name).exists()]
+        parts = [
+            (before / name, Path(_corpus(data).path, name)) for name in names if (before / name).exists()
+        ]
         return not all(filecmp.cmp(*pair, shallow=False) for pair in parts)
     # With the earlier data deleted, the ratio of lengths that is stored with the weights still tells.
     ratio = read_arrays(stored / WEIGHTS)[1].get("length_ratio") if (stored / WEIGHTS).exists() else None

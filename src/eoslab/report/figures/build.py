@@ -7,14 +7,16 @@ from eoslab.compare.csv_files import write_csv
 from eoslab.compare.records import read_records
 from eoslab.core import papers
 from eoslab.core.files import atomic, write_json
-from eoslab.report.figures import curves, fonts, positions, stopping, variants
+from eoslab.report.figures import curves, fonts, overlay, positions, stopping, variants
 
 FIGURES = [
+    overlay.models_against_length,
     curves.against_length,
     variants.against_swept,
     variants.against_model,
     variants.against_setting,
     curves.training_curves,
+    curves.score_curves,
     positions.against_positions,
     stopping.without_oracle,
     stopping.against_beam,

@@ -54,7 +54,7 @@ def basis(records: Iterable[Record]) -> str:
 
 
 class Canvas:
-    lead = 0  # the report opens with the first figure that has the highest
+    lead = 0  # the report opens with the main experiment's figure that has the highest
 
     def __init__(
         self,
@@ -64,13 +64,14 @@ class Canvas:
         records: Iterable[Record],
         shape: tuple[int, int] = (1, 1),
         height: float = 2.9,
+        width: float = 9,
         **options: Any,
     ) -> None:
         self.name = name
         self.title = title
         self.caption = caption
-        self.figure = Figure(figsize=(9, 0.4 + height * shape[0]), layout="constrained")
-        self.figure.suptitle(fill(f"{title} ({basis(records)})", 115), fontsize=10)
+        self.figure = Figure(figsize=(width, 0.4 + height * shape[0]), layout="constrained")
+        self.figure.suptitle(fill(f"{title} ({basis(records)})", int(12.8 * width)), fontsize=10)
         self.axes: np.ndarray = self.figure.subplots(*shape, squeeze=False, **options)
         for axes in self.axes.flat:
             axes.tick_params(labelbottom=True)  # even where a column shares its scale

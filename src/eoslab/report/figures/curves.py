@@ -6,29 +6,24 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, NullFormatter
 
 from eoslab.compare.records import Record
-from eoslab.compare.systems import MAIN_SYSTEMS
 from eoslab.report import names
+from eoslab.report.colours import colour_of
 from eoslab.report.figures.canvas import Canvas
-from eoslab.report.figures.panels import mark_training_limit, measured_side, panel_figure, seed_line
-from eoslab.report.figures.selection import having, main_metric
-from eoslab.score.scores import joined
+from eoslab.report.figures.panels import by_length, length_label, mark_training_limit, panel_figure, seed_line
+from eoslab.report.figures.selection import having, main_metric, systems_of
 
 
 def against_length(records: list[Record]) -> Iterator[Canvas]:
     def draw(canvas: Canvas, axes: Axes, group: list[Record]) -> None:
         mark_training_limit(axes, group[0])
-        for condition, stop in MAIN_SYSTEMS:
+        for condition, stop in systems_of(group):
             for record in having(group, condition=condition):
-                parts = [record["details"]["by_length"].get(f"{stop}/{domain}") for domain in ("id", "ood")]
-                seed_line(canvas, axes, record, joined(parts), stop)
+                seed_line(canvas, axes, record, by_length(record, stop), stop)
 
     caption = "One line a seed. Look at how soon each system falls once the grey line is passed."
-    side = {"source": "input", "target": "output"}[measured_side(records)]
-    labels = {"xlabel": f"tokens in the {side}", "ylabel": names.metric(main_metric(records))}
-    if shown := [record for record in records if "by_length" in record["details"]]:
-        canvas = panel_figure(shown, "length", f"Score by {side} length", caption, draw, **labels)
-        canvas.lead = 2
-        yield canvas
+    labels = {"xlabel": length_label(records), "ylabel": names.metric(main_metric(records))}
+    if shown := [record for record in records if record["details"].get("by_length")]:
+        yield panel_figure(shown, "length", "Each seed's score by length", caption, draw, **labels)
 
 
 def training_curves(records: list[Record]) -> Iterator[Canvas]:
@@ -48,3 +43,27 @@ def training_curves(records: list[Record]) -> Iterator[Canvas]:
     yield panel_figure(
         records, "training", "Training curves", caption, draw, xlabel="step", ylabel="validation loss"
     )
+
+
+def score_curves(records: list[Record]) -> Iterator[Canvas]:
+    """For the runs that were scored on validation examples as they trained."""
+    metric = main_metric(records)
+    watched = [record for record in records if any("scores" in point for point in record["run"]["curve"])]
+
+    def draw(canvas: Canvas, axes: Axes, group: list[Record]) -> None:
+        for record in group:
+            label = record["label"]
+            points = [point for point in record["run"]["curve"] if "scores" in point]
+            for key, words, line in ((metric, "training lengths", ":"), (f"long_{metric}", "longer", "-")):
+                if scored := [point for point in points if key in point["scores"]]:
+                    name = f"{names.condition(label['condition'])}, {words}"
+                    x = [point["step"] for point in scored]
+                    y = [point["scores"][key] for point in scored]
+                    style = {"color": colour_of(label["condition"]), "linestyle": line, "linewidth": 1}
+                    canvas.line(axes, f"{name}, seed {label['seed']}", x, y, label=name, **style)
+        axes.xaxis.set_major_formatter(EngFormatter(sep=""))
+
+    caption = "One line a seed, on validation examples. A model without EOS is stopped by the oracle."
+    if watched:
+        labels = {"xlabel": "step", "ylabel": names.metric(metric)}
+        yield panel_figure(watched, "validation", "Validation score in training", caption, draw, **labels)

@@ -1,6 +1,9 @@
 """Figures with a panel for each model, and a line for each seed."""
 
+from collections import defaultdict
 from collections.abc import Callable
+from itertools import zip_longest
+from statistics import fmean
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -58,6 +61,23 @@ def seed_line(canvas: Canvas, axes: Axes, record: Record, curve: Curve, stop: st
 
 def measured_side(records: list[Record]) -> str:
     return records[0]["run"]["spec"]["data"].get("length_of", "target")
+
+
+def length_label(records: list[Record]) -> str:
+    if records[0]["run"]["spec"]["data"].get("train_lengths"):
+        return "length, in the task's own unit"
+    return "tokens in the input" if measured_side(records) == "source" else "tokens in the output"
+
+
+def by_length(record: Record, stop: str) -> Curve:
+    """The main metric over all domains. Where two have a length, each counts by its examples."""
+    points = defaultdict(list)
+    for key, curve in record["details"]["by_length"].items():
+        if key.partition("/")[0] == stop:
+            for length, score, count in zip_longest(curve["x"], curve["y"], curve.get("n", []), fillvalue=1):
+                points[length].append((score, count))
+    lengths = sorted(points)
+    return {"x": lengths, "y": [fmean(*zip(*points[length], strict=True)) for length in lengths]}
 
 
 def mark_training_limit(axes: Axes, record: Record) -> None:

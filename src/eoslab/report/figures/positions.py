@@ -1,11 +1,9 @@
 """The figure of position encodings against conditions and stop rules."""
 
 from collections.abc import Iterator
-from statistics import fmean
 
 from eoslab.compare.positions import position_grids
 from eoslab.compare.records import Record
-from eoslab.compare.verdicts import interval
 from eoslab.core.slugs import slug
 from eoslab.report import names
 from eoslab.report.colours import GREY
@@ -36,9 +34,9 @@ def against_positions(records: list[Record]) -> Iterator[Canvas]:
         effects.set(title="-EOS+Oracle less +EOS+Oracle", ylabel="effect", xlabel="positions")
         effects.axhline(0, color=GREY, linewidth=1)
         for place, scheme in enumerate(schemes):
-            if gaps := grid.gaps(scheme):
-                low, high = interval([gaps]) or (None, None)
-                effects.plot(place, fmean(gaps), "ko", [place] * 2, [low, high], "k_-")
-                canvas.keep(effects, "effect", x=[scheme], y=[fmean(gaps)], low=[low], high=[high])
+            if estimate := grid.effect(scheme):
+                low, high = estimate.interval or (None, None)
+                effects.plot(place, estimate.size, "ko", [place] * 2, [low, high], "k_-")
+                canvas.keep(effects, "effect", x=[scheme], y=[estimate.size], low=[low], high=[high])
         canvas.legend()
         yield canvas

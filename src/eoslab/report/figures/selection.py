@@ -4,8 +4,9 @@ from typing import Any, cast
 
 from eoslab.compare.experiments import traits_of
 from eoslab.compare.records import Record, value
-from eoslab.compare.systems import MAIN_SYSTEMS
+from eoslab.compare.systems import MAIN_SYSTEMS, ORACLE, System
 from eoslab.core import registry
+from eoslab.core.specs.evaluation import LONG_VALID, NOT_TESTS
 
 
 def main_metric(records: list[Record]) -> str:
@@ -16,10 +17,24 @@ def having(records: list[Record], **wanted: Any) -> list[Record]:
     return [record for record in records if wanted.items() <= record["label"].items()]
 
 
+def lead_domain(record: Record) -> str:
+    """The long examples, or else the longest test, or else the longest validation examples."""
+    lengths = {
+        row["domain"]: row["value"]
+        for row in record["metrics"]
+        if row["metric"] == "output_length" and row["stop"] == ORACLE
+    }
+    scored = {row["domain"] for row in record["metrics"] if row["metric"] == record["label"]["metrics"][0]}
+    if "ood" in scored:
+        return "ood"
+    named = sorted(one for one in scored - {"id", "test", *NOT_TESTS} if "/" not in one)
+    others = (one for one in ("test", LONG_VALID, "valid") if one in scored)
+    return max(named, key=lambda one: lengths.get(one, 0), default=None) or next(others, "id")
+
+
 def values(records: list[Record], metric: str, stop: str) -> list[float]:
-    """On long examples, or on the whole of an official test file that has none."""
-    found = ([value(record, metric, domain, stop) for domain in ("test", "ood")] for record in records)
-    return [number for whole, long in found if (number := whole if long is None else long) is not None]
+    found = (value(record, metric, lead_domain(record), stop) for record in records)
+    return [number for number in found if number is not None]
 
 
 def distinct(records: list[Record], key: str) -> list[Any]:
@@ -30,7 +45,11 @@ def conditions_of(records: list[Record]) -> list[str]:
     return registry.conditions.ordered(distinct(records, "condition"))
 
 
-def systems_of(records: list[Record]) -> list[tuple[str, str]]:
+def systems_of(records: list[Record]) -> list[System]:
+    """The main ones that ran, and each other condition under the oracle, or else whichever did run."""
+    ran = {(record["label"]["condition"], row["stop"]) for record in records for row in record["metrics"]}
+    conditions = conditions_of(records)
     if not traits_of(records[0]["label"]["experiment"]).decodes:
-        return [(name, "") for name in conditions_of(records)]
-    return list(MAIN_SYSTEMS)
+        return [(name, "") for name in conditions]
+    wanted = dict.fromkeys([*MAIN_SYSTEMS, *((name, ORACLE) for name in conditions)])
+    return [pair for pair in wanted if pair in ran] or sorted(pair for pair in ran if pair[1])

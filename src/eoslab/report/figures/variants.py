@@ -7,13 +7,14 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from eoslab.compare.experiments import traits_of
+from eoslab.compare.flags import flags_of
 from eoslab.compare.records import Record
 from eoslab.compare.systems import ORACLE, OWN_STOP, PREDICTED, WITH_EOS, WITHOUT_EOS
 from eoslab.core.slugs import slug
 from eoslab.report import names
 from eoslab.report.colours import colour_of
 from eoslab.report.figures.canvas import Canvas
-from eoslab.report.figures.selection import distinct, having, main_metric, systems_of, values
+from eoslab.report.figures.selection import distinct, having, lead_domain, main_metric, systems_of, values
 
 _MARKS = {
     (WITH_EOS, OWN_STOP): "x",
@@ -21,6 +22,10 @@ _MARKS = {
     (WITH_EOS, PREDICTED): "v",
     (WITHOUT_EOS, PREDICTED): "^",
 }
+
+
+def _examples(records: list[Record]) -> str:
+    return names.examples(lead_domain(records[0]))
 
 
 def dots(
@@ -43,12 +48,17 @@ def dots(
         y = []
         for place, (key, group) in enumerate(groups.items()):
             if found := values(having(group, condition=condition), metric, stop):
-                x.append(place + 0.14 * (number - (len(systems) - 1) / 2))
+                x.append(place if joined else place + 0.14 * (number - (len(systems) - 1) / 2))
                 y.append(median(found))
                 axes.plot(
                     [x[-1]] * len(found), found, _MARKS.get((condition, stop), "o"), color=colour, label=name
                 )
                 canvas.keep(axes, name, x=[key] * len(found), y=found)
+                if flagged := values(
+                    [one for one in having(group, condition=condition) if flags_of(one)], metric, stop
+                ):
+                    ring: dict[str, Any] = {"fillstyle": "none", "markersize": 9, "label": "flagged run"}
+                    axes.plot([x[-1]] * len(flagged), flagged, "ko", **ring)
         line = (":" if stop == OWN_STOP else "-") if joined else "_"
         axes.plot(x, y, line, color=colour, linewidth=1, markersize=12)
 
@@ -57,7 +67,7 @@ def against_setting(records: list[Record]) -> Iterator[Canvas]:
     experiment = records[0]["label"]["experiment"]
     models = distinct(records, "model")
     setting = traits_of(experiment).axis
-    title = f"{names.experiment(experiment)}: long examples against {setting}"
+    title = f"{names.experiment(experiment)}: {_examples(records)} against {setting}"
     caption = "Each dot is a seed, and lines join the medians. Look at whether the colours overlap."
     canvas, panels = Canvas.wrapped(
         f"{slug(experiment)}-seeds", title, caption, records, len(models), sharey=True
@@ -84,12 +94,13 @@ def against_swept(records: list[Record]) -> Iterator[Canvas]:
             panels.setdefault((key, title), {}).setdefault(value, []).append(record)
     if not (shown := sorted(key for key in panels if len(panels[key]) > 1)[:12]):
         return
-    caption = "Each dot is a seed on long examples, and lines join the medians. Values are evenly spaced."
+    caption = (
+        f"Each dot is a seed on {_examples(records)}, and lines join the medians. Values are evenly spaced."
+    )
     title = f"{names.experiment(experiment)}: the score against each swept setting"
     canvas, places = Canvas.wrapped(
         f"{slug(experiment)}-sweep", title, caption, records, len(shown), sharey=True
     )
-    canvas.lead = 4
     for axes, (key, title) in zip(places, shown, strict=True):
         axes.set(xlabel=key.replace("_", " "), title=title)
         dots(
@@ -108,9 +119,10 @@ def against_model(records: list[Record]) -> Iterator[Canvas]:
     shown = [record for record in having(records, setting=at) if "sweep" not in record["label"]]
     if len(models := distinct(shown, "model")) < 3:
         return
-    title = f"{names.experiment(experiment)}, {names.setting(experiment, at)}: each model on long examples"
+    title = (
+        f"{names.experiment(experiment)}, {names.setting(experiment, at)}: each model on {_examples(records)}"
+    )
     canvas = Canvas(f"{slug(experiment)}-models", title, "Each dot is a seed, and dashes are medians.", shown)
-    canvas.lead = 3
     dots(
         canvas, canvas.axes[0, 0], {names.model(model): having(shown, model=model) for model in models}, False
     )

@@ -1,0 +1,51 @@
+"""What a reader must know beside a verdict."""
+
+from collections.abc import Iterator
+
+from eoslab.compare.effects import Effect
+from eoslab.compare.experiments import traits_of
+from eoslab.compare.statistics import MOST_SEEDS, Estimate
+from eoslab.compare.verdicts import Finding
+
+
+def in_words(estimate: Estimate) -> str:
+    """Such as `+0.08 (+0.01 to +0.15)`, with another digit where two would show only zeros."""
+    shown = [estimate.size, *(estimate.interval or ())]
+    digits = 3 if any(0 < abs(value) < 0.005 for value in shown) else 2
+    size, *bounds = (f"{value:+.{digits}f}" for value in shown)
+    return f"{size} ({' to '.join(bounds)})" if bounds else size
+
+
+def _place(effect: Effect) -> str:
+    return traits_of(effect.first.key.experiment).setting.format(effect.first.key.setting)
+
+
+def _why_unsettled(finding: Finding) -> str:
+    if not finding.effects:
+        return "One side has no such score."
+    if finding.unsolved:
+        return "Neither side solves the task."
+    if finding.flagged:
+        return "It has flagged runs, so it settles nothing."
+    if finding.seeds < 2:
+        return "One seed settles nothing."
+    if finding.seeds_needed and finding.claim.margin:
+        return f"To tell the margin from zero takes about {finding.seeds_needed} seeds."
+    if finding.seeds_needed:
+        return f"It needs about {finding.seeds_needed} seeds."
+    if finding.interval is None:
+        return "Every seed gives the same difference, so its error is unknown."
+    return f"Even {MOST_SEEDS:,} seeds would not settle it on a test set of this size."
+
+
+def caveats(finding: Finding) -> Iterator[str]:
+    if finding.holds is None:
+        yield _why_unsettled(finding)
+    if finding.is_fragile:
+        yield "It does not survive Holm's correction."
+    if whole := finding.with_flagged:
+        places = " and ".join(_place(one) for one in finding.effects if one.flagged and one.seeds > 1)
+        yield f"With {places}, which a flag takes out, the effect is {in_words(whole)}."
+    if ends := finding.disagreement:
+        low, high = (f"{one.estimate.size:+.2f} at {_place(one)}" for one in ends)
+        yield f"The settings disagree, from {low} to {high}."

@@ -1,0 +1,165 @@
+"""From a sequence-to-sequence experiment's settings to its runs."""
+
+from collections.abc import Iterator
+from functools import cache, partial
+from itertools import product
+from typing import TYPE_CHECKING
+
+from eoslab.config.checks import check_experiment
+from eoslab.config.corpora import Source, guess_from, located, name_of
+from eoslab.config.model_options import seq2seq_model
+from eoslab.config.run import Evaluation, NamedTest, Run
+from eoslab.core import registry, roles
+from eoslab.core.errors import EoslabError
+from eoslab.core.parts import Stop
+from eoslab.core.specs.data import Corpus, Split, Test, Tokenizer
+from eoslab.core.specs.evaluation import Analysis, Decoding, Scoring, Watch
+from eoslab.core.specs.runs import Seq2SeqRun
+
+if TYPE_CHECKING:
+    from eoslab.config.seq2seq import Seq2Seq
+
+
+class Expansion:
+    def __init__(self, settings: "Seq2Seq", name: str, key: str) -> None:
+        """`key` is the experiment's place in the config."""
+        self._settings = settings
+        self._name = name
+        self._key = key
+        self._source = settings.source(key)
+        self._files = {
+            name: located(test.path, f"{key}.tests.{name}.path")
+            for name, test in settings.tests.items()
+            if test.path
+        }
+        self._shared = cache(self._data_and_evaluation)
+        check_experiment(settings, self._source, key)
+
+    def runs(self, seeds: list[int]) -> Iterator[Run]:
+        settings = self._settings
+        conditions = sorted(settings.conditions, key=lambda condition: condition != roles.with_eos())
+        for cutoff, base in product(settings.cutoffs_used(), settings.models):
+            variants = settings.variants(
+                base, partial(seq2seq_model, base, settings.model_options, cutoff, self._key)
+            )
+            for variant, seed, condition in product(variants, seeds, conditions):
+                model, swept = variants[variant]
+                weight = settings.weight_of(condition)
+                if weight and not model.takes_adversary:
+                    continue
+                model = model.resolved()
+                data, evaluation = self._shared(cutoff, model.tokenizer(), condition)
+                spec = Seq2SeqRun(
+                    data=data, model=model, condition=condition, adversary_weight=weight, seed=seed
+                )
+                yield Run(
+                    experiment=self._name,
+                    model=variant,
+                    setting=cutoff,
+                    spec=spec,
+                    recipe=settings.recipe(spec),
+                    data=self._source.name,
+                    metrics=evaluation.scoring.metrics,
+                    evaluation=evaluation,
+                    sweep=swept,
+                )
+
+    def _data_and_evaluation(
+        self, cutoff: int | float | None, tokenizer: Tokenizer | None, condition: str
+    ) -> tuple[Split, Evaluation]:
+        """`tokenizer` is the model's own, if it has one."""
+        corpus = self._source.corpus
+        if tokenizer:
+            plain = tokenizer.model_copy(update={"template": None})
+            corpus = corpus.model_copy(update={"source_tokenizer": tokenizer, "target_tokenizer": plain})
+        split = self._settings.split(corpus, cutoff)
+        return split, self._evaluation(split, condition)
+
+    def _file_source(self, name: str, like: Corpus) -> Source:
+        files, checksums = self._files[name]
+        reading = like.model_dump(
+            include={"layout", "source_tokenizer", "target_tokenizer", "drop_final", "drop_final_punctuation"}
+        )
+        corpus = Corpus(source="file", checksums=checksums, **reading)
+        return Source(
+            corpus=corpus,
+            name=name_of(files[0]),
+            files=files,
+            guess=guess_from(files, like.target_tokenizer.kind),
+        )
+
+    def _tests(self, split: Split) -> Iterator[NamedTest]:
+        whole = split.model_copy(update={"test_size": None})
+        yield from self._settings.own_tests(whole, self._source)
+        draws = split.corpus.source != "file" and registry.tasks[split.corpus.source].draw
+        for name, test in sorted(self._settings.tests.items()):
+            spec = Test(
+                split=whole,
+                origin="task" if draws else "split",
+                lengths=test.lengths,
+                size=test.size or split.test_size,
+            )
+            source = self._file_source(name, split.corpus) if test.path else None
+            if source:
+                spec = spec.model_copy(update={"origin": "corpus", "corpus": source.corpus})
+            yield NamedTest(name=name, spec=spec, source=source)
+
+    def _analyses(self, reads: str) -> list[str]:
+        wanted = list(registry.analyses) if self._settings.analyses is None else self._settings.analyses
+        return [name for name in registry.analyses.ordered(wanted) if registry.analyses[name].reads == reads]
+
+    def _scoring(self) -> Scoring:
+        settings = self._settings
+        return Scoring(
+            metrics=(settings.metric, *sorted(set(settings.metrics) - {settings.metric})),
+            oracle_window=settings.oracle_window,
+            bleu_tokenizer=settings.bleu_tokenizer,
+            language=settings.target_language(),
+            analyses=tuple(self._analyses("outputs")),
+        )
+
+    def _decoding(self, rules: list[Stop], beam: int) -> Decoding:
+        settings = self._settings
+        windowed = any(registry.metrics[name].window for name in self._scoring().metrics)
+        return Decoding(
+            stops=tuple(rule.name for rule in rules if beam == 1 or not rule.greedy_only),
+            beam=beam,
+            length_penalty=settings.length_penalty if beam > 1 else 0.0,
+            max_length=settings.max_length,
+            past_gold=settings.oracle_window if windowed and beam == 1 else 0,
+            tests=settings.score_tests,
+        )
+
+    def _watch(self, split: Split, condition: str, tests: list[NamedTest]) -> Watch | None:
+        settings = self._settings
+        scored = bool(split.train_lengths) if settings.watch is None else settings.watch
+        if not scored and not settings.tensorboard:
+            return None
+        stop = roles.own_stop() if registry.conditions[condition].eos else roles.oracle()
+        return Watch(
+            decoding=self._decoding([registry.stops[stop]], 1) if scored else None,
+            scoring=self._scoring(),
+            longer=next((test.spec for test in tests if test.spec.purpose == "valid"), None),
+            tensorboard=settings.tensorboard,
+        )
+
+    def _evaluation(self, split: Split, condition: str) -> Evaluation:
+        settings = self._settings
+        rules = [registry.stops[name] for name in settings.stops]
+        rules = [rule for rule in rules if registry.conditions[condition].eos or not rule.needs_eos]
+        if not rules:
+            raise EoslabError(
+                f"{self._key}.stops = {settings.stops}: a -EOS model needs another, such as oracle."
+            )
+        tests = [test for test in self._tests(split) if settings.score_tests or test.spec.purpose == "valid"]
+        of_states = self._analyses("states") if settings.score_tests else []
+        return Evaluation(
+            key=self._key,
+            source=self._source,
+            decodings=tuple(self._decoding(rules, beam) for beam in sorted({1, *settings.beams})),
+            length_model=settings.fertility if any(rule.length_model for rule in rules) else None,
+            scoring=self._scoring(),
+            analyses=tuple(Analysis(name=name, examples=settings.state_examples) for name in of_states),
+            tests=tuple(tests),
+            watch=self._watch(split, condition, tests),
+        )

@@ -1,0 +1,34 @@
+"""The sets of examples on which a run is decoded and scored. Their names are `metrics.csv`'s domains."""
+
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+from eoslab.core.files import read_json
+from eoslab.core.specs.evaluation import DOMAINS, LONG_VALID, TRAIN, VALID
+from eoslab.data.examples import Example, stream
+
+_MOST = 1100  # validation examples of each kind
+
+
+def validation_sets(split: Path, side: str) -> dict[str, list[Example]]:
+    """Those of the training lengths, and any longer. If all are longer, training examples stand in."""
+    cutoff = read_json(split)["cutoff"]
+    examples = list(stream(split, "valid"))
+    sets = {
+        VALID: [example for example in examples if example.length_of(side) <= cutoff][:_MOST],
+        LONG_VALID: [example for example in examples if example.length_of(side) > cutoff][:_MOST],
+    }
+    if not sets[VALID]:
+        sets[TRAIN] = list(islice(stream(split, "train"), _MOST))
+    return {name: own for name, own in sets.items() if own}
+
+
+def scored_sets(
+    split: Path, named: Sequence[Path], side: str, tests: bool = True
+) -> dict[str, list[Example]]:
+    """`named` are the summaries of the named tests. Without `tests`, there are only validation examples."""
+    sets = {domain: list(stream(split, domain)) for domain in DOMAINS} if tests else {}
+    if not tests or "valid" in read_json(split)["parts"]:  # or else `id` is the validation set
+        sets |= validation_sets(split, side)
+    return sets | {read_json(summary)["name"]: list(stream(summary, "examples")) for summary in named}

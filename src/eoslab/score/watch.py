@@ -1,0 +1,73 @@
+"""Trains a run while scoring it on validation examples, and shows its curves to TensorBoard."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from eoslab.core.files import Arrays
+from eoslab.core.specs.evaluation import LONG_VALID, Watch
+from eoslab.core.specs.runs import Seq2SeqRun
+from eoslab.data.named_tests import drawn
+from eoslab.data.scored_sets import validation_sets
+from eoslab.decode.stops import generate
+from eoslab.decode.trained import Trained
+from eoslab.score.scorer import Scorer
+from eoslab.train import seq2seq
+from eoslab.train.record import CurvePoint, curve_values
+
+_WATCHED = 500  # examples of each set
+
+
+class Watcher:
+    def __init__(
+        self, watch: Watch, spec: Seq2SeqRun, split: Path, device: str, events: Path, notes: dict[str, Any]
+    ) -> None:
+        self._watch = watch
+        self._opened = lambda weights: Trained(spec, weights, notes, device)
+        self._events = events
+        sets = validation_sets(split, spec.data.length_of)
+        if watch.longer:
+            sets[LONG_VALID] = drawn(watch.longer)
+        self._sets = {name: examples[:_WATCHED] for name, examples in sets.items()}
+        self._scorer = Scorer(watch.scoring, spec.data, next(iter(self._sets.values())))
+
+    def __call__(self, point: CurvePoint, weights: Callable[[], Arrays]) -> None:
+        if self._watch.decoding:
+            point["scores"] = self._scores(self._opened(weights()))
+            print(", ".join(f"{name} {value:.4g}" for name, value in point["scores"].items()), flush=True)
+        if self._watch.tensorboard:
+            from torch.utils.tensorboard import SummaryWriter
+
+            # After a kill, what was written past the checkpoint is purged.
+            with SummaryWriter(self._events, purge_step=point["step"]) as writer:
+                for name, value in curve_values(point).items():
+                    writer.add_scalar(name, value, point["step"])
+
+    def _scores(self, trained: Trained) -> dict[str, float]:
+        """On a copy of the weights. Each step seeds itself, so nothing here can change the training."""
+        decoding = self._watch.decoding
+        assert decoding
+        (stop,) = decoding.stops
+        metric = self._watch.scoring.metrics[0]
+        scores = {}
+        for name, examples in self._sets.items():
+            sources = [example.source.split() for example in examples]
+            outputs = generate(trained, sources, decoding, [example.length for example in examples])[0][stop]
+            value = self._scorer.measure(metric, stop, list(map(" ".join, outputs)), examples).value
+            if value is not None:
+                scores[f"long_{metric}" if name == LONG_VALID else metric] = value
+        return scores
+
+
+def train(
+    weights: Path,
+    spec: Seq2SeqRun,
+    split: Path,
+    watch: Watch | None = None,
+    device: str = "cpu",
+    max_length: int = 0,
+) -> None:
+    events = Path("results/tensorboard", *weights.parts[-3:-1])
+    watcher = partial(Watcher, watch, spec, split, device, events) if watch else None
+    seq2seq.train(weights, spec, split, device, max_length, watcher)
