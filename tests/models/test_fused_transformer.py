@@ -19,6 +19,9 @@ VARIANTS = [
     ("tiny_transformer", {"hidden": 48, "heads": 2, "feed_forward": 32}),
     ("tiny_decoder", WIDE | {"label_smoothing": 0.1, "initial_biases": "uniform"}),
     *(("tiny_decoder", {"positions": name}) for name in ("none", "learned", "rotary", "alibi", "relative")),
+    *(("tiny_decoder", {"positions": name}) for name in ("offset", "coupled", "randomized", "hard_alibi")),
+    ("tiny_decoder", {"activation": "gated_gelu", "optimizer": "adamw", "weight_decay": 1}),
+    ("huang_copy", {"weight_decay": 1}),
 ]
 
 

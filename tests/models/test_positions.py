@@ -20,16 +20,27 @@ from eoslab.models.decoder.positions.relative import buckets
 from eoslab.models.relative.network import SelfAttention
 
 SCHEMES = ["none", "sinusoidal", "learned", "rotary", "alibi", "relative"]
-MODELS = [("tiny_decoder", {"positions": name}) for name in SCHEMES] + [
-    ("relative_universal", {"hidden": 16, "heads": 2, "feed_forward": 16, "universal": shared})
-    for shared in (True, False)
-]
+MODELS = (
+    [("tiny_decoder", {"positions": name}) for name in SCHEMES]
+    + [
+        *(
+            ("tiny_decoder", {"positions": name})
+            for name in ("offset", "coupled", "randomized", "fire", "hard_alibi")
+        ),
+        *(("tiny_decoder", {"mixer": "linear_rnn", "signed": signed}) for signed in (True, False)),
+        ("huang_copy", {}),
+    ]
+    + [
+        ("relative_universal", {"hidden": 16, "heads": 2, "feed_forward": 16, "universal": shared})
+        for shared in (True, False)
+    ]
+)
 
 
 def built(preset, **options):
     torch.manual_seed(0)
     spec = seq2seq_run(preset, **options).model
-    return spec, spec.network(12, 12).eval().requires_grad_(False)
+    return spec, network.built(spec, vocabularies((12, 12))).eval().requires_grad_(False)
 
 
 def waves(position, width):
@@ -69,7 +80,7 @@ def test_a_decoder_equals_its_definition_worked_one_score_at_a_time(scheme):
                     T5Attention._relative_position_bucket(torch.tensor(key - last), False), head
                 ]
             )
-        return plain - (scheme == "alibi") * 2 ** (-8 * (head + 1) / 2) * (last - key)
+        return plain - 2 ** (-8 * (head + 1) / 2) * (last - key) if scheme == "alibi" else plain
 
     mixed = [
         torch.tensor([score(head, key) for key in range(len(x))]).softmax(0) @ v[:, head] for head in range(2)

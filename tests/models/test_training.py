@@ -165,7 +165,9 @@ class Scripted:
 def test_the_plateau_schedule_is_pytorchs(tmp_path, min_rate, epochs):
     losses = [1.0, 0.9, 0.95, 0.8, 0.8, 0.85, 0.81, 0.9, 0.9, 0.9]
     learner, run = Scripted(losses), dyck_run(model={"min_rate": min_rate})
-    best, log = loop.train(run, learner, loop.Data(lambda epoch: [np.zeros(1, int)], lambda rows: rows, [None]), tmp_path)
+    best, log = loop.train(
+        run, learner, loop.Data(lambda epoch: [np.zeros(1, int)], lambda rows: rows, [None]), tmp_path
+    )
     optimizer = torch.optim.SGD([torch.zeros(1)], 0.01)
     schedule, rates = torch.optim.lr_scheduler.ReduceLROnPlateau(optimizer, patience=0, eps=0), []
     for loss in losses[:epochs]:

@@ -40,3 +40,8 @@ tiny_lstm: {<<: *small_lstm, hidden: 16, embedding: 8, teacher_forcing: 0.5, rat
 tiny_attention_lstm: {<<: *small_attention_lstm, hidden: 16, embedding: 8, steps: 10}
 tiny_transformer: {<<: *small_transformer, layers: 1, hidden: 16, heads: 2, feed_forward: 16, steps: 10}
 tiny_decoder: {<<: *small_decoder, layers: 2, hidden: 16, heads: 2, feed_forward: 16, steps: 10}
+
+unsigned_rnn: &linear_rnn
+  {kind: decoder_only, mixer: linear_rnn, positions: none, layers: 1, hidden: 32, heads: 1, feed_forward: 64, dropout: 0,
+   batch_size: 64, schedule: linear, rate: 0.01, clip: 1, steps: 1500}
+signed_rnn: {<<: *linear_rnn, signed: true}

@@ -63,6 +63,9 @@ def generate(
     """The output tokens for each source under each of `decoding.stops`, and the rules that `limits` binds."""
     endings: dict[str, Until] = {}
     fixed: dict[str, list[int]] = {}
+    if hasattr(trained.model, "require_room"):
+        for source, length in zip(sources, gold_lengths, strict=False):
+            trained.model.require_room(len(source), length)
     room = [trained.room(source) for source in sources]
     for name in decoding.stops:
         rule = registry.stops[name]

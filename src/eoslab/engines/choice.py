@@ -16,6 +16,6 @@ def engine_for(run: DyckRun | Seq2SeqRun, device: str = "cpu", begun_on: Engine 
     model = run.model
     if begun_on and not model.shares_checkpoints:
         return begun_on
-    if device != "cpu" or run.adversary_weight or model.optimizer != "adam" or has_users_network(model):
+    if device != "cpu" or run.adversary_weight or has_users_network(model):
         return "torch"
-    return "fused" if model.fused_covers() else "torch"
+    return "fused" if model.optimizer in model.fused_optimizers and model.fused_covers() else "torch"

@@ -12,7 +12,7 @@ import numpy as np
 
 from eoslab.core.files import Arrays
 from eoslab.engines.fused_learner import aligned_zeros
-from eoslab.engines.kernels import attention, products, rows, sparse
+from eoslab.engines.kernels import attention, gelu, products, rows, sparse
 from eoslab.engines.kernels.matmul import LANES
 
 Backward = Callable[[np.ndarray], np.ndarray]
@@ -66,6 +66,8 @@ class Memory:
 
 class Blocks:
     """One pass over one set of sequences. Without `rng` there is no dropout."""
+
+    norm_epsilon = 1e-6
 
     def __init__(
         self, w: Arrays, dw: Arrays, memory: Memory, dropout: float, rng: np.random.Generator | None
@@ -138,7 +140,7 @@ class Blocks:
         """The backward function adds to a second argument, if it is given one."""
         gain, bias = f"{name}.weight", f"{name}.bias"
         y, moments = self.take(*x.shape), self.take(len(x), 2)
-        rows.normalise(x, self.w[gain], self.w[bias], y, moments)
+        rows.normalise(x, self.w[gain], self.w[bias], y, moments, self.norm_epsilon)
 
         def backward(dy: np.ndarray, dx: np.ndarray | None = None) -> np.ndarray:
             dx = aligned_zeros(*x.shape) if dx is None else dx
@@ -233,6 +235,31 @@ class Blocks:
             )
             self._gradient(f"{name}.in.weight", dh, x)
             return self._product(dh, first)
+
+        return self._product(h, second), backward
+
+    def gelu_feed_forward(self, name: str, x: np.ndarray) -> Result:
+        """Its units are gated if it has weights for a gate."""
+        first = self.w[f"{name}.in.weight"]
+        second = self.w[f"{name}.out.weight"]
+        units = self._product(x, first.T)
+        slopes = self.take(*units.shape)
+        gelu.gelu(units, self.w[f"{name}.in.bias"], slopes, *self._dropout())
+        gated = f"{name}.gate.weight" in self.w
+        if gated:
+            gate, through_gate = self.project(f"{name}.gate", x)
+        h = np.multiply(units, gate, out=self.take(*units.shape)) if gated else units
+
+        def backward(dy: np.ndarray) -> np.ndarray:
+            self._gradient(f"{name}.out.weight", h, dy)
+            dh = self._product(dy, second.T)
+            if gated:
+                dx_of_gate = through_gate(np.multiply(dh, units, out=units))
+                dh *= gate
+            gelu.gelu_backward(slopes, dh, self.dw[f"{name}.in.bias"])
+            self._gradient(f"{name}.in.weight", dh, x)
+            dx = self._product(dh, first)
+            return np.add(dx, dx_of_gate, out=dx) if gated else dx
 
         return self._product(h, second), backward
 

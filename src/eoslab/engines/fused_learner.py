@@ -52,6 +52,10 @@ class FusedLearner(Generic[Batch]):
 
     def step(self, batches: list[Batch], number: int, rate: float) -> tuple[float, int]:
         loss, tokens = self.differentiate(batches, number)
+        self.update(batches, tokens, number, rate)
+        return loss, tokens
+
+    def update(self, batches: list[Batch], tokens: int, number: int, rate: float) -> None:
         spec = self.training
         scale = 1 / max(self.divisor(batches, tokens), 1)
         if spec.clip:
@@ -59,7 +63,6 @@ class FusedLearner(Generic[Batch]):
         weights, mean, square = self._flat.values()
         adam(weights, self._gradient, mean, square, number + 1, rate, spec.beta2, spec.epsilon, scale)
         self.steps = number + 1
-        return loss, tokens
 
     def state(self) -> Arrays:
         return self._flat

@@ -27,10 +27,13 @@ class Sgd:
 
 
 class Adam(Sgd):
-    def __init__(self, parameters: Iterable[Tensor], beta2: float, epsilon: float = 1e-8) -> None:
+    def __init__(
+        self, parameters: Iterable[Tensor], beta2: float, epsilon: float = 1e-8, decay: float = 0.0
+    ) -> None:
         super().__init__(parameters)
         self.beta2 = beta2
         self.epsilon = epsilon
+        self.decay = decay  # AdamW's, of matrices alone
 
     @torch.no_grad()
     def step(self, rate: float) -> None:
@@ -41,6 +44,9 @@ class Adam(Sgd):
                 "exp_avg": torch.zeros_like(used[index]),
                 "exp_avg_sq": torch.zeros_like(used[index]),
             }
+        for weight in used.values():
+            if self.decay and weight.dim() > 1:
+                weight.mul_(1 - rate * self.decay)
         adam(
             params=list(used.values()),
             grads=[weight.grad for weight in self.parameters if weight.grad is not None],

@@ -35,8 +35,8 @@ class TorchLearner(Generic[Batch]):
         self.modules = nn.ModuleList([model] if helper is None else [model, helper]).to(device)
         self.parameters = [weight for weight in self.modules.parameters() if weight.requires_grad]
         self.optimizer = (
-            Adam(self.parameters, training.beta2, training.epsilon)
-            if training.optimizer == "adam"
+            Adam(self.parameters, training.beta2, training.epsilon, training.weight_decay)
+            if training.optimizer != "sgd"
             else Sgd(self.parameters)
         )
         torch.set_flush_denormal(True)

@@ -37,23 +37,34 @@ class TorchTwin(FusedLearner[Pairs]):
         self._dropout = run.model.dropout
         self._memory = Memory()
 
-    def forward(self, blocks: Blocks, batches: list[Pairs]) -> tuple[float, int, Callable[[], object]]:
-        """The summed loss, the number of tokens, and a function that goes backward."""
+    def forward(
+        self, blocks: Blocks, batches: list[Pairs], step: int | None
+    ) -> tuple[float, int, Callable[[], object]]:
+        """The summed loss, its tokens, and a function that goes backward. Validation has no `step`."""
         raise NotImplementedError
 
     def differentiate(self, batches: list[Pairs], number: int) -> tuple[float, int]:
         rng = np.random.default_rng([self._seed, number]) if self._dropout else None
         loss, tokens, backward = self.forward(
-            Blocks(self.w, self.dw, self._memory, self._dropout, rng), batches
+            Blocks(self.w, self.dw, self._memory, self._dropout, rng), batches, number
         )
         backward()
         return loss, tokens
+
+    def step(self, batches: list[Pairs], number: int, rate: float) -> tuple[float, int]:
+        found = self.differentiate(batches, number)
+        if self.training.weight_decay:
+            for name, originals in self._layout.items():
+                if len(self._theirs[originals[0]]) > 1:
+                    self.w[name] *= np.float32(1 - rate * self.training.weight_decay)
+        self.update(batches, found[1], number, rate)
+        return found
 
     def divisor(self, batches: list[Pairs], tokens: int) -> int:
         return divisor(self.training, batches)
 
     def loss(self, batch: Pairs) -> tuple[float, int]:
-        return self.forward(Blocks(self.w, self.dw, self._memory, 0, None), [batch])[:2]
+        return self.forward(Blocks(self.w, self.dw, self._memory, 0, None), [batch], None)[:2]
 
     def as_torch(self, arrays: Arrays) -> Arrays:
         """Views of the engine's `arrays` under the module's names."""

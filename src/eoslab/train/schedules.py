@@ -10,6 +10,8 @@ def rate_at(training: Training, step: int, width: int) -> float:
     peak = training.rate
     steps = training.steps or 1
     match training.schedule:
+        case "linear":
+            return peak * (1 - (step - 1) / steps)
         case "noam":
             return peak * width**-0.5 * min(step**-0.5, step * training.warmup**-1.5)
         case "halving":  # OpenNMT's default at 100,000 steps: from half way, and every tenth after that

@@ -7,7 +7,7 @@ from pydantic import model_validator
 from eoslab.core.specs.base import Spec
 from eoslab.core.specs.numbers import BatchSize, Count, Many, NonNegative, Positive, Share
 
-Schedule = Literal["plateau", "constant", "one_cycle", "noam", "halving"]
+Schedule = Literal["plateau", "constant", "linear", "one_cycle", "noam", "halving"]
 Engine = Literal["fused", "torch"]
 
 
@@ -15,6 +15,7 @@ class Training(Spec):
     """How a model is optimised. Every model has these settings."""
 
     shares_checkpoints: ClassVar[bool] = False  # whether each engine can resume from the other's
+    fused_optimizers: ClassVar[tuple[str, ...]] = ("adam",)
     keeps_to_cpu: ClassVar[bool] = False  # whether its fused engine is worth more than a GPU
 
     batch_size: BatchSize
@@ -23,8 +24,10 @@ class Training(Spec):
     """What a batch is measured in. Tokens include padding."""
     like_length: bool = False
     """Whether a batch of examples holds examples of like length, as a batch of tokens always does."""
-    optimizer: Literal["adam", "sgd"] = "adam"
+    optimizer: Literal["adam", "adamw", "sgd"] = "adam"
     """The optimiser."""
+    weight_decay: NonNegative = 0.0
+    """AdamW's, which spares biases and the gains of norms."""
     rate: Positive
     """The learning rate, or its peak or factor under a schedule."""
     beta2: Share = 0.999
@@ -35,7 +38,8 @@ class Training(Spec):
     """The largest norm that a gradient may have, or 0 for any."""
     schedule: Schedule = "plateau"
     """`plateau` cuts the rate tenfold after each epoch that brings no gain, and keeps the best epoch.
-    `halving` halves it from half way, at every tenth of the run. All but `plateau` keep the last weights."""
+    `linear` lowers it evenly to zero. `halving` halves it from half way, at every tenth of the run. All but
+    `plateau` keep the last weights."""
     steps: Many | None = None
     """The length of the run. Under `plateau` it is an optional limit."""
     warmup: Count = 8000
@@ -49,6 +53,8 @@ class Training(Spec):
     def _ends(self) -> Self:
         if self.schedule != "plateau" and self.steps is None:
             raise ValueError(f"the {self.schedule} schedule needs `steps`")
+        if self.weight_decay and self.optimizer != "adamw":
+            raise ValueError("`weight_decay` needs `optimizer: adamw`")
         return self
 
     def fused_covers(self) -> bool:

@@ -12,7 +12,6 @@ from eoslab.engines.kernels.matmul import LANES
 from eoslab.engines.kernels.vectors import filled, larger, load, store, total, uniform, where_positive
 
 M = "f4[:, ::1]"
-EPSILON = 1e-6
 
 
 @inlined
@@ -22,9 +21,14 @@ def dropped(vector: Any, counter: int, rate: np.float32) -> Any:
     return where_positive(uniform(counter) - rate, vector * (np.float32(1) / (np.float32(1) - rate)))
 
 
-@kernel(f"void({M}, {M}, {M}, {M}, {M})")
+@kernel(f"void({M}, {M}, {M}, {M}, {M}, f4)")
 def normalise(
-    x: np.ndarray, gain: np.ndarray, bias: np.ndarray, out: np.ndarray, moments: np.ndarray
+    x: np.ndarray,
+    gain: np.ndarray,
+    bias: np.ndarray,
+    out: np.ndarray,
+    moments: np.ndarray,
+    epsilon: np.float32,
 ) -> None:
     """Layer normalisation. `moments` (N, 2) gets each row's mean and the inverse of its deviation."""
     width = x.shape[1]
@@ -36,7 +40,7 @@ def normalise(
         for j in range(0, width, LANES):
             centred = load(x, n, j) - mean
             squares += centred * centred
-        inverse = np.float32(1) / np.sqrt(total(squares) / np.float32(width) + np.float32(EPSILON))
+        inverse = np.float32(1) / np.sqrt(total(squares) / np.float32(width) + epsilon)
         moments[n, 0], moments[n, 1] = mean, inverse
         for j in range(0, width, LANES):
             store(out, n, j, (load(x, n, j) - mean) * inverse * load(gain, 0, j) + load(bias, 0, j))

@@ -1,6 +1,7 @@
 """Gives the fused blocks what a position scheme adds, by running the scheme's own module.
 
 That holds for a scheme whose `bias` depends on distance alone, and whose `turn` is a fixed rotation of pairs.
+One with a `bias` must count its positions from zero.
 """
 
 from collections.abc import Callable
@@ -35,7 +36,7 @@ class FusedPositions:
     ) -> tuple[np.ndarray | None, dict[str, Any], Callable[[np.ndarray], None]]:
         """What to add to the embeddings, attention's arguments, and what takes the first's gradient."""
         scheme = self._scheme
-        positions = torch.arange(text.longest)[None]
+        positions = torch.arange(int(text.positions.max()) + 1)[None]
         to_attention = {"bias": bias_table(self._spec.heads, text.longest, causal=True)}
         embedded = bias = None
         if hasattr(scheme, "embed"):

@@ -14,10 +14,6 @@ class Glorot(nn.Linear):
     """A layer that the decoder initialises, once all are built. Any other keeps the weights that it has."""
 
 
-def layer_norm(width: int) -> nn.LayerNorm:
-    return nn.LayerNorm(width, eps=1e-6)
-
-
 @dataclass
 class Context:
     """What a mixer may ask about the T tokens that it is given, which are the last of S."""

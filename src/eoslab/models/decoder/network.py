@@ -1,7 +1,7 @@
 """The pre-norm decoder-only network in PyTorch. It decodes every run, and is the reference for `fused`."""
 
+import sys
 from functools import cached_property
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -13,21 +13,26 @@ from eoslab.core.parts import Part
 from eoslab.core.vocabulary import PAD, SPECIALS
 from eoslab.engines.network import ReadsWords
 from eoslab.models.attention import Cache
-from eoslab.models.decoder.layers import Context, Glorot, layer_norm
+from eoslab.models.decoder.layers import Context, Glorot
+from eoslab.models.decoder.numbering import Numbering
 from eoslab.models.decoder.settings import DecoderOnly
 
 
 class FeedForward(nn.ModuleDict):
     def __init__(self, spec: DecoderOnly) -> None:
         super().__init__()
-        self["norm"] = layer_norm(spec.hidden)
+        self["norm"] = nn.LayerNorm(spec.hidden, spec.norm_epsilon)
         self["in"] = Glorot(spec.hidden, spec.feed_forward)
         self["out"] = Glorot(spec.feed_forward, spec.hidden)
         self["dropout"] = nn.Dropout(spec.dropout)
+        self["activation"] = nn.ReLU() if spec.activation == "relu" else nn.GELU("tanh")
+        if spec.activation == "gated_gelu":
+            self["gate"] = Glorot(spec.hidden, spec.feed_forward)
 
     def forward(self, x: Tensor) -> Tensor:
-        inner = self["in"](self["norm"](x)).relu()
-        return self["out"](self["dropout"](inner))
+        x = self["norm"](x)
+        inner = self["dropout"](self["activation"](self["in"](x)))
+        return self["out"](inner * self["gate"](x) if "gate" in self else inner)
 
 
 class Decoder(ReadsWords):
@@ -42,15 +47,29 @@ class Decoder(ReadsWords):
         self.embedding = nn.Embedding(target_words + source_words, spec.hidden)
         self._add(mixer, nn.ModuleList(spec.module_of(mixer) for _ in range(spec.layers)))
         self.feed = nn.ModuleList(FeedForward(spec) for _ in range(spec.layers))
-        self.norm = layer_norm(spec.hidden)
-        self.output = Glorot(spec.hidden, target_words)
+        self.norm = nn.LayerNorm(spec.hidden, spec.norm_epsilon)
+        if not spec.tied:
+            self.output = Glorot(spec.hidden, target_words)
         self.dropout = nn.Dropout(spec.dropout)
         for layer in (module for module in self.modules() if isinstance(module, Glorot)):
             nn.init.xavier_uniform_(layer.weight)
             if spec.initial_biases == "zero":
                 nn.init.zeros_(layer.bias)
         # Last, so that all position schemes of one seed start from the same other weights.
+        state = torch.get_rng_state()
         self._add(scheme, spec.module_of(scheme))
+        self.numbering = Numbering(scheme, self.scheme)
+        if spec.initial_weights == "gpt2":
+            torch.set_rng_state(state)
+            self._start_as_gpt2()
+
+    def _start_as_gpt2(self) -> None:
+        for name, module in self.named_modules():
+            if isinstance(module, Glorot | nn.Embedding):
+                ends_block = name.endswith(".out")
+                nn.init.normal_(
+                    module.weight, 0, 0.02 / (2 * self.spec.layers) ** 0.5 if ends_block else 0.02
+                )
 
     def _add(self, part: Part, module: nn.Module) -> None:
         """A part's weights are stored under its name."""
@@ -67,67 +86,97 @@ class Decoder(ReadsWords):
         return self.get_submodule(self.spec.positions)
 
     @cached_property
-    def _words(self) -> list[str]:
-        """By id."""
+    def words(self) -> list[str]:
+        """By id, if the scheme reads them."""
+        if not self.numbering.reads_words:
+            return []
         return [*SPECIALS, *self.vocabularies.target.words, *SPECIALS, *self.vocabularies.source.words]
 
-    def _numbered(self, ids: list[int]) -> list[int]:
-        positions = list(self.scheme.number([self._words[one] for one in ids]))
-        if len(positions) != len(ids) or not all(isinstance(one, Integral) for one in positions):
-            raise registry.schemes[self.spec.positions].fault("should `number` each word with a whole number")
-        return positions
+    @cached_property
+    def source_ids(self) -> np.ndarray:
+        """The row of the table for each id of the source's vocabulary."""
+        ids = np.arange(self.first_source_id, self.embedding.num_embeddings)
+        if self.spec.tied:
+            source, target = self.vocabularies
+            shared = sorted(set(source.words) & set(target.words))
+            ids[source.encode(shared)] = target.encode(shared)
+        return ids
 
-    def _positions(self, tokens: Tensor, real: Tensor) -> Tensor:
-        """(B, S), for all the tokens so far."""
-        if not hasattr(self.scheme, "number"):
-            return (real.cumsum(1) - 1).clamp(min=0)
-        ids = tokens.cpu().numpy()
-        words = real.cpu().numpy() & (ids != PAD)
-        positions = np.zeros_like(ids)
-        for row, chosen in enumerate(words):
-            positions[row, chosen] = self._numbered(ids[row, chosen].tolist())
-        return torch.tensor(positions, device=tokens.device)
+    def _tensor(self, array: np.ndarray) -> Tensor:
+        return torch.tensor(array, device=self.embedding.weight.device)
 
-    def _empty_caches(self) -> list[Cache]:
-        """One for the tokens, and one for each mixer."""
-        return [Cache() for _ in range(1 + self.spec.layers)]
-
-    def _read(self, tokens: Tensor, real: Tensor, caches: list[Cache]) -> Tensor:
+    def _read(self, tokens: Tensor, context: Context, caches: list[Cache]) -> Tensor:
         """The states after `tokens` (B, T), which follow those in the `caches`."""
-        own, *of_mixers = caches
-        all_real = own.extend("real", real, 1)
-        positions = self._positions(own.extend("tokens", tokens, 1), all_real)
-        context = Context(self.scheme, positions, all_real, tokens.shape[1])
         x = self.embedding(tokens)
         if hasattr(self.scheme, "embed"):
             x = x + self.scheme.embed(context.positions)
         x = self.dropout(x)
-        for mixer, feed, cache in zip(self.mixers, self.feed, of_mixers, strict=True):
+        for mixer, feed, cache in zip(self.mixers, self.feed, caches, strict=True):
             x = x + self.dropout(mixer(x, cache, context))
             x = x + self.dropout(feed(x))
         return self.norm(x)
 
-    def _prompt(self, sources: Tensor) -> tuple[Tensor, Tensor]:
+    def _logits(self, states: Tensor) -> Tensor:
+        return (
+            states @ self.embedding.weight[: self.first_source_id].T
+            if self.spec.tied
+            else self.output(states)
+        )
+
+    def _prompt(self, sources: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """With their padding moved to the left, so that each ends where its target starts."""
-        moved = sources.gather(1, (sources != PAD).int().argsort(dim=1, stable=True))
-        return moved + self.first_source_id, moved != PAD
+        moved = np.take_along_axis(sources, (sources != PAD).argsort(1, stable=True), 1)
+        return self.source_ids[moved], moved != PAD
 
     def forward(self, sources: Tensor, prefix: Tensor) -> tuple[Tensor, Tensor]:
-        prompt, real = self._prompt(sources)
-        tokens = torch.cat([prompt, prefix], 1)
-        real = torch.cat([real, torch.ones_like(prefix, dtype=torch.bool)], 1)
-        states = self._read(tokens, real, self._empty_caches())[:, prompt.shape[1] :]
-        return self.output(states), states
+        given = sources.cpu().numpy()
+        prompt, real = self._prompt(given)
+        ids = np.hstack([prompt, prefix.cpu().numpy()])
+        real = np.hstack([real, np.ones(prefix.shape, bool)])
+        seed = torch.initial_seed() if self.training else None  # which each step sets
+        positions = self.numbering.of_examples(given, ids, real, self.words, seed)
+        context = Context(self.scheme, self._tensor(positions), self._tensor(real), ids.shape[1])
+        states = self._read(self._tensor(ids), context, [Cache() for _ in self.mixers])[:, prompt.shape[1] :]
+        return self._logits(states), states
+
+    def _needed(self, source: int, length: int) -> int:
+        """To write `length` tokens. A scheme that numbers words is taken to restart at the target."""
+        if self.numbering.reads_words:
+            return length
+        return source + length + (1 if self.spec.start_token else 0)
+
+    def room(self, source: int) -> int:
+        return max(1, self.scheme.places - self._needed(source, 0)) if self.numbering.spreads else sys.maxsize
+
+    def require_room(self, source: int, length: int) -> None:
+        """For a reference of `length` tokens, and EOS."""
+        self.numbering.require(self._needed(source, length + 1))
+
+    def _go_on(self, ids: np.ndarray, real: np.ndarray) -> Tensor:
+        rows = self._rows
+        rows["ids"] = np.hstack([rows["ids"], ids])
+        rows["real"] = np.hstack([rows["real"], real])
+        positions = self.numbering.counted(rows["ids"], rows["real"], self.words)
+        if self.numbering.spreads:  # an output that runs on is cut by `room`, or is wrong already
+            positions = np.take_along_axis(rows["tables"], positions.clip(max=self.scheme.places - 1), 1)
+        context = Context(self.scheme, self._tensor(positions), self._tensor(rows["real"]), ids.shape[1])
+        return self._read(self._tensor(ids), context, self._caches)
 
     def start(self, sources: np.ndarray) -> None:
-        self._caches = self._empty_caches()
-        self._read(*self._prompt(torch.tensor(sources, device=self.output.weight.device)), self._caches)
+        ids, real = self._prompt(sources)
+        self._caches = [Cache() for _ in self.mixers]
+        self._rows = {"ids": ids[:, :0], "real": real[:, :0]}
+        if self.numbering.spreads:
+            needed = self.numbering.counted(ids, real, self.words).max(1) + 1
+            self._rows["tables"] = self.numbering.tables(sources, needed, None)
+        self._go_on(ids, real)
 
     def step(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
-        tokens = tokens.to(self.output.weight.device)[:, None]
-        states = self._read(tokens, torch.ones_like(tokens, dtype=torch.bool), self._caches)[:, 0]
-        return self.output(states), states
+        ids = tokens.cpu().numpy()[:, None]
+        states = self._go_on(ids, np.ones(ids.shape, bool))[:, 0]
+        return self._logits(states), states
 
     def select(self, rows: Tensor) -> None:
+        self._rows = {name: array[rows.cpu().numpy()] for name, array in self._rows.items()}
         for cache in self._caches:
             cache.select(rows)

@@ -10,7 +10,7 @@ from eoslab.core import registry
 from eoslab.core.options import Field, fields_of
 from eoslab.core.parts import Part
 from eoslab.core.specs.model import Workload
-from eoslab.core.specs.numbers import Width
+from eoslab.core.specs.numbers import Positive, Width
 from eoslab.core.specs.runs import Seq2SeqRun
 from eoslab.core.specs.training import Engine
 from eoslab.core.vocabulary import Vocabularies
@@ -20,7 +20,10 @@ from eoslab.models.layered import Attending
 if TYPE_CHECKING:
     from torch import nn
 
-_FUSED_SCHEMES = ("alibi", "learned", "none", "relative", "rotary", "sinusoidal")
+_FUSED_SCHEMES = (
+    *("alibi", "coupled", "hard_alibi", "learned", "none", "offset"),
+    *("randomized", "relative", "rotary", "sinusoidal"),
+)
 _FUSED_MIXERS = ("attention",)
 
 
@@ -29,6 +32,7 @@ class DecoderOnly(Attending):
     """A causal model that reads the source, a separator and the target, with the loss on the target."""
 
     shares_checkpoints: ClassVar[bool] = True
+    fused_optimizers: ClassVar[tuple[str, ...]] = ("adam", "adamw")
 
     positions: str = "sinusoidal"
     """The position scheme. Its own settings, if it has any, go beside these."""
@@ -38,15 +42,29 @@ class DecoderOnly(Attending):
     """The distance from which `relative` puts all in its last bucket."""
     initial_biases: Literal["zero", "uniform"] = "zero"
     """How biases start."""
+    initial_weights: Literal["glorot", "gpt2"] = "glorot"
+    """`gpt2` draws matrices and embeddings from N(0, 0.02), and smaller where a block ends."""
+    activation: Literal["relu", "gelu", "gated_gelu"] = "relu"
+    """That of the feed-forward blocks. GELU is GPT-2's approximation."""
+    tied: bool = False
+    """Whether a word has one embedding, as a source's word, as a target's and in the output layer."""
+    start_token: bool = False
+    """Whether a token is read before the source."""
+    norm_epsilon: Positive = 1e-6
+    """What layer norms add to the variance."""
     engine: Engine = "fused"
-    """On a CPU, `fused` covers eoslab's own schemes with attention, Adam, widths that are multiples of 16
-    and no adversary. Other runs use `torch` by themselves."""
+    """On a CPU, `fused` covers eoslab's own schemes but `fire`, with attention, Adam or AdamW, widths that
+    are multiples of 16 and no adversary. Other runs use `torch` by themselves."""
 
     @model_validator(mode="after")
     def _parts_exist(self) -> Self:
         registry.schemes.require(self.positions)
         registry.mixers.require(self.mixer)
         return self
+
+    @property
+    def marks_source_start(self) -> bool:
+        return self.start_token
 
     @classmethod
     def parts_named(cls, values: Mapping[str, Any]) -> list[Part]:
@@ -73,7 +91,7 @@ class DecoderOnly(Attending):
         return Decoder(self, source_words, target_words)
 
     def check(self, vocabularies: Vocabularies, batch: Pairs) -> None:
-        if registry.schemes[self.positions].origin or registry.mixers[self.mixer].origin:
+        if registry.schemes[self.positions].origin or self.mixer not in _FUSED_MIXERS:
             from eoslab.models.decoder.checks import check_parts
 
             check_parts(self, vocabularies, batch)
@@ -85,7 +103,7 @@ class DecoderOnly(Attending):
     def fused_learner(self, run: Seq2SeqRun, vocabularies: Vocabularies) -> Learner[Pairs]:
         from eoslab.models.decoder.fused import FusedDecoderLearner
 
-        return FusedDecoderLearner(run, vocabularies.sizes)
+        return FusedDecoderLearner(run, vocabularies)
 
     def workload(self) -> Workload:
         weights = self.layers * (8 * self.hidden**2 + 4 * self.hidden * self.feed_forward)

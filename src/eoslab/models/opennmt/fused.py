@@ -22,7 +22,9 @@ class FusedTransformerLearner(TorchTwin):
         assert isinstance(run.model, Transformer)
         super().__init__(run, initial_model(run, sizes)[0], layout(run.model.layers))
 
-    def forward(self, blocks: Blocks, batches: list[Pairs]) -> tuple[float, int, Callable[[], object]]:
+    def forward(
+        self, blocks: Blocks, batches: list[Pairs], step: int | None
+    ) -> tuple[float, int, Callable[[], object]]:
         spec = self.training
         sources, targets = zip(*batches, strict=True)
         source = Sequences.of(sources, [batch != PAD for batch in sources])

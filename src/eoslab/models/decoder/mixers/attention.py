@@ -2,17 +2,17 @@ from torch import Tensor, nn
 
 from eoslab.core import registry
 from eoslab.models.attention import Cache, attend, split_heads
-from eoslab.models.decoder.layers import Context, Glorot, layer_norm
+from eoslab.models.decoder.layers import Context, Glorot
 
 
 @registry.mixer("attention")
 class Attention(nn.Module):
     """Causal multi-head attention."""
 
-    def __init__(self, hidden: int, heads: int, dropout: float) -> None:
+    def __init__(self, hidden: int, heads: int, dropout: float, norm_epsilon: float) -> None:
         super().__init__()
         self.heads = heads
-        self.norm = layer_norm(hidden)
+        self.norm = nn.LayerNorm(hidden, norm_epsilon)
         self.qkv = Glorot(hidden, 3 * hidden)
         self.out = Glorot(hidden, hidden)
         self.dropout = nn.Dropout(dropout)

@@ -1,0 +1,39 @@
+"""GELU in the form that GPT-2 has: x times the logistic function of a cubic in x."""
+
+import math
+
+import numpy as np
+
+from eoslab.engines.kernels.jit import kernel
+from eoslab.engines.kernels.matmul import LANES
+from eoslab.engines.kernels.rows import M, dropped
+from eoslab.engines.kernels.vectors import exp_within, filled, larger, load, smaller, store
+
+_LINEAR = np.float32(2 * math.sqrt(2 / math.pi))
+_CUBIC = np.float32(0.044715 * _LINEAR)
+_SATURATED = 30  # from where the logistic function is 0 or 1 in single precision
+
+
+@kernel(f"void({M}, {M}, {M}, i8, f4)")
+def gelu(h: np.ndarray, bias: np.ndarray, slopes: np.ndarray, key: int, rate: np.float32) -> None:
+    """h = dropout(gelu(h + bias)), and `slopes` gets its derivative."""
+    width = h.shape[1]
+    for n in range(len(h)):
+        for j in range(0, width, LANES):
+            x = load(h, n, j) + load(bias, 0, j)
+            cubic = x * (x * x * _CUBIC + _LINEAR)
+            share = 1 / (exp_within(0 - larger(filled(-_SATURATED), smaller(filled(_SATURATED), cubic))) + 1)
+            slope = share + x * share * (1 - share) * (x * x * (3 * _CUBIC) + _LINEAR)
+            store(h, n, j, dropped(x * share, key + n * width + j, rate))
+            store(slopes, n, j, dropped(slope, key + n * width + j, rate))
+
+
+@kernel(f"void({M}, {M}, {M})")
+def gelu_backward(slopes: np.ndarray, dh: np.ndarray, d_bias: np.ndarray) -> None:
+    for j in range(dh.shape[1]):
+        d_bias[0, j] = 0
+    for n in range(len(dh)):
+        for j in range(0, dh.shape[1], LANES):
+            d = load(dh, n, j) * load(slopes, n, j)
+            store(dh, n, j, d)
+            store(d_bias, 0, j, load(d_bias, 0, j) + d)

@@ -1,0 +1,66 @@
+"""Gives each token its position. Both engines ask here, so they see the same draws."""
+
+import zlib
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from eoslab.core.errors import EoslabError
+from eoslab.core.parts import Part
+from eoslab.core.vocabulary import EOS, PAD
+
+
+class Numbering:
+    """Ids are those of the decoder's table, and `real` is false for the padding before a short source."""
+
+    def __init__(self, part: Part, scheme: Any) -> None:
+        self._part = part
+        self._scheme = scheme
+        self.reads_words = hasattr(scheme, "number")
+        self.spreads = hasattr(scheme, "spread")
+
+    def counted(self, ids: np.ndarray, real: np.ndarray, words: list[str]) -> np.ndarray:
+        """(B, S): from zero, or as the scheme numbers the `words`."""
+        if not self.reads_words:
+            return (real.cumsum(1) - 1).clip(0)
+        positions = np.zeros_like(ids)
+        for row, chosen in enumerate(real & (ids != PAD)):
+            own = [words[one] for one in ids[row, chosen].tolist()]
+            numbers = list(self._scheme.number(own))
+            if len(numbers) != len(own) or not all(isinstance(one, Integral) for one in set(numbers)):
+                raise self._part.fault("should `number` each word with a whole number")
+            positions[row, chosen] = numbers
+        return positions
+
+    def tables(self, sources: np.ndarray, needed: np.ndarray, seed: int | None) -> np.ndarray:
+        """(B, places): what stands in for each count. Outside training there is no `seed`, and no look at
+        what an example `needed`, so that the draws follow from its source alone."""
+        self.require(int(needed.max()))
+        if seed is None:
+            rngs = (np.random.default_rng(source[source != PAD].tolist()) for source in sources)
+            drawn = [self._scheme.spread(rng, None) for rng in rngs]
+        else:
+            rng = np.random.default_rng([seed, zlib.crc32(sources.astype(np.int64).tobytes())])
+            drawn = [self._scheme.spread(rng, count) for count in needed.tolist()]
+        if any(np.shape(table) != (self._scheme.places,) for table in drawn):
+            raise self._part.fault("should return as many positions from `spread` as it has `places`")
+        return np.array(drawn, np.int64)
+
+    def of_examples(
+        self, sources: np.ndarray, ids: np.ndarray, real: np.ndarray, words: list[str], seed: int | None
+    ) -> np.ndarray:
+        """(B, S), for examples that are read whole."""
+        counts = self.counted(ids, real, words)
+        if not self.spreads:
+            return counts
+        counts = np.where((ids == PAD) | (ids == EOS), 0, counts)  # nothing is predicted from those
+        return np.take_along_axis(self.tables(sources, counts.max(1) + 1, seed), counts, 1)
+
+    def require(self, positions: int) -> None:
+        if self.spreads and positions > self._scheme.places:
+            raise EoslabError(
+                f"An example needs {positions:,} positions, and the scheme {self._part.name} has "
+                f"{self._scheme.places:,} for each. Use shorter examples, or train with more: the scheme's "
+                "settings are in docs/reference.md."
+            )

@@ -1,0 +1,1 @@
+"""Huang et al. (2024), A Formal Framework for Understanding Length Generalization in Transformers."""

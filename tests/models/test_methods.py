@@ -1,0 +1,166 @@
+"""The methods that extrapolate, each against its definition, and GPT-2's shape against transformers."""
+
+import math
+
+import numpy as np
+import pytest
+import torch
+from support import random_pairs, seq2seq_run, vocabularies
+from transformers import GPT2Config, GPT2LMHeadModel
+
+from eoslab.core.errors import EoslabError
+from eoslab.core.vocabulary import BOS
+from eoslab.engines.network import built
+from eoslab.engines.optimizer import Adam
+from eoslab.models.attention import Cache
+from eoslab.models.decoder.layers import Context
+from eoslab.tasks.addition import draw
+from eoslab.train.schedules import rate_at
+
+
+def decoder(preset="tiny_decoder", **options):
+    torch.manual_seed(0)
+    return built(seq2seq_run(preset, **options).model, vocabularies((12, 12))).eval().requires_grad_(False)
+
+
+def positions_seen(model, source, length):
+    seen = []
+    embed = type(model.scheme).embed
+    vars(model.scheme)["embed"] = lambda positions: embed(model.scheme, seen.append(positions) or positions)
+    model(torch.tensor([source]), torch.tensor([[BOS] + [4] * length]))
+    return seen[0][0].tolist()
+
+
+def test_with_gpt2s_settings_and_weights_it_gives_transformers_logits():
+    ours = decoder("huang_copy", heads=2)
+    for weight in ours.parameters():
+        weight += 0.02 * torch.randn_like(weight)
+    config = GPT2Config(
+        vocab_size=24, n_positions=303, n_embd=64, n_layer=2, n_head=2, bos_token_id=2, eos_token_id=3
+    )
+    theirs = GPT2LMHeadModel(config).eval()
+    modules = {"wte": ours.embedding, "wpe": ours.scheme, "ln_f": ours.norm}
+    for n, (mixer, feed) in enumerate(zip(ours.mixers, ours.feed, strict=True)):
+        block = {"ln_1": mixer.norm, "attn.c_attn": mixer.qkv, "attn.c_proj": mixer.out}
+        block |= {"ln_2": feed.norm, "mlp.c_fc": feed["in"], "mlp.c_proj": feed.out}
+        modules |= {f"h.{n}.{name}": module for name, module in block.items()}
+    theirs.transformer.load_state_dict(
+        {
+            f"{name}.{part}": weight.T if "c_" in name and part == "weight" else weight
+            for name, module in modules.items()
+            for part, weight in module.named_parameters()
+        }
+    )
+    logits = ours(torch.tensor([[BOS, 5, 9, 7]]), torch.tensor([[BOS, 5, 9]]))[0]
+    expected = theirs(torch.tensor([[12 + BOS, 5, 9, 7, BOS, 5, 9]])).logits[:, 4:, :12]
+    torch.testing.assert_close(logits, expected, atol=1e-5, rtol=0)
+
+
+def test_gpt2s_weights_start_as_small_as_its_own():
+    model = decoder("huang_copy")
+    found = [
+        float(part.weight.std())
+        for part in (model.embedding, model.scheme, model.mixers[0].qkv, model.feed[1].out)
+    ]
+    assert found == pytest.approx([0.02, 0.02, 0.02, 0.01], rel=0.1)
+
+
+def test_offset_starts_anywhere_that_fits_in_training_and_at_zero_at_test():
+    model = decoder(positions="offset", max_position=8)
+    assert positions_seen(model, [5, 6], 2) == [0, 1, 2, 3, 4]
+    model.train()
+    seen = {tuple(positions_seen(model, [5, 6], 2)) for seed in range(60) if torch.manual_seed(seed)}
+    assert seen == {tuple(range(start, start + 5)) for start in range(4)}
+
+
+def test_randomized_positions_rise_and_do_not_betray_the_length():
+    model = decoder(positions="randomized", max_position=100, drawn_positions=20)
+    short, long = (positions_seen(model, [5, 6], length) for length in (2, 17))
+    assert short == long[:5]
+    assert long == sorted(set(long))
+    assert 20 <= long[-1] < 100
+    assert positions_seen(model, [5, 7], 2) != short
+
+
+def test_coupled_gives_digits_of_one_significance_one_position():
+    assert decoder(positions="coupled").scheme.number([*"75+86", "<s>", *"521"]) == [
+        1,
+        2,
+        0,
+        1,
+        2,
+        0,
+        1,
+        2,
+        3,
+    ]
+    sums = [draw(np.random.default_rng(seed), 3, padded=True)[1].split() for seed in range(20)]
+    assert {(len(one), one[0]) for one in sums} == {(4, "0"), (4, "1")}
+
+
+@pytest.mark.parametrize(
+    "options", [{"positions": "offset", "max_position": 8}, {"positions": "randomized", "drawn_positions": 8}]
+)
+def test_an_example_with_too_few_positions_is_refused(options):
+    model = decoder(**options)
+    model.require_room(3, 4)
+    assert model.room(3) == 5
+    with pytest.raises(EoslabError, match=r"needs 9 positions, and the scheme .* has 8"):
+        model.require_room(3, 5)
+    with pytest.raises(EoslabError, match="needs 9 positions"):
+        positions_seen(model, [5, 6, 7], 5)
+
+
+def test_fire_is_its_network_of_the_normalised_log_distance():
+    fire = decoder(positions="fire", fire_threshold=4).scheme
+    positions = torch.arange(9)[None]
+    bias = fire.bias(positions[:, :, None], positions[:, None])[0]
+    for i, j in [(2, 0), (8, 3), (6, 6)]:
+        share = math.log(0.1 * (i - j) + 1) / math.log(0.1 * max(i, 4) + 1)
+        torch.testing.assert_close(bias[i, j], fire.network(torch.tensor([share])))
+
+
+def test_hard_alibis_first_heads_see_the_last_few_tokens():
+    scheme = decoder(positions="hard_alibi", heads=4).scheme
+    bias = scheme.bias(torch.tensor([[[9]]]), torch.arange(10)[None, None])[0, 0]
+    assert (bias == 0).sum(0).tolist() == [1, 2, 10, 10]
+    assert bias[-1].tolist() == [0] * 4
+
+
+@pytest.mark.parametrize("signed", [True, False])
+def test_the_linear_rnn_is_its_recurrence_and_keeps_one_state(signed):
+    mixer = decoder(mixer="linear_rnn", signed=signed).mixers[0]
+    x = torch.randn(1, 6, 16)
+    cache = Cache()
+    output = mixer(x, cache, Context(None, torch.arange(6)[None], torch.ones(1, 6, dtype=torch.bool), 6))
+    state = 0
+    for gate, value in mixer.inputs(mixer.norm(x[0])).view(6, 2, 16):
+        share = (gate / 2).tanh() if signed else gate.sigmoid()
+        state = share * state + (1 - share) * value
+    torch.testing.assert_close(output[0, -1], mixer.out(state))
+    assert [tensor.shape for tensor in cache.values()] == [(1, 16)]
+
+
+def test_a_scheme_that_the_mixer_would_ignore_is_refused():
+    model = seq2seq_run("tiny_decoder", mixer="linear_rnn", positions="rotary").model
+    with pytest.raises(EoslabError, match="rotary would be lost"):
+        model.check(vocabularies((12, 12)), random_pairs(np.random.default_rng(0)))
+
+
+def test_adamw_under_the_linear_schedule_is_pytorchs():
+    spec = seq2seq_run("huang_copy", steps=5, rate=0.1, weight_decay=0.5).model
+    ours, theirs = (
+        [torch.ones(2, 2, requires_grad=True), torch.ones(2, requires_grad=True)] for _ in range(2)
+    )
+    optimizer = Adam(ours, spec.beta2, spec.epsilon, spec.weight_decay)
+    reference = torch.optim.AdamW(
+        [{"params": theirs[:1]}, {"params": theirs[1:], "weight_decay": 0}], 0.1, weight_decay=0.5
+    )
+    schedule = torch.optim.lr_scheduler.LinearLR(reference, 1, 0, 5)
+    for step in range(1, 6):
+        for one, other in zip(ours, theirs, strict=True):
+            one.grad = other.grad = torch.randn_like(one)
+        optimizer.step(rate_at(spec, step, 64))
+        reference.step()
+        schedule.step()
+    torch.testing.assert_close(ours, theirs)
