@@ -46,7 +46,7 @@ def test_opennmt_decodes_48_actions_from_a_9_word_command(preset):
     command, actions = "jump around left thrice and walk around right thrice", dict(scan.pairs())
     words = Vocabulary.count([command.split()], 99)
     generator = OpenNmtGenerator(OpenNmtLearner(seq2seq_run(preset), SIZES, 7).model, "cpu")
-    generator.model.generator.bias.data[EOS] = 50  # however much it wants to stop
+    generator.network.generator.bias.data[EOS] = 50  # however much it wants to stop
     (output,) = search(generator, [words.encode(command.split())], [len(actions[command].split())])
     assert len(output) == 48
     assert not {EOS, PAD, BOS} & set(output)

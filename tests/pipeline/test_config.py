@@ -21,7 +21,10 @@ def runs(text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("seed: [1]", r"seed = \[1\] is not a setting: did you mean seeds\? Valid here: datasets, device"),
+        (
+            "seed: [1]",
+            r"seed = \[1\] is not a setting: did you mean seeds\? Valid here: comparisons, datasets",
+        ),
         ("scan: {cutofs: [22]}", r"scan\.cutofs = \[22\] is not a setting: did you mean cutoffs\?"),
         ("scale: huge", "scale = 'huge': it should be one of smoke, quick, paper"),
         ("seeds: []", r"seeds = \[\]: it should list at least one value"),
@@ -54,7 +57,7 @@ def runs(text):
         ("datasets: {mine: {path: x}}", r"datasets\.mine: give `cutoffs`"),
         ("datasets: {mine: {path: x, cutoff: 3}}", r"datasets\.mine\.cutoff = 3 .* cutoffs\?"),
         ("datasets: {scan: {path: x, cutoffs: 3}}", "choose one other than"),
-        ("datasets: {mine: {path: x, valid: x, cutoffs: 3}}", "`valid` needs `path` and `test`"),
+        ("datasets: {mine: {task: copy, valid: x, cutoffs: 3}}", "`valid` needs `path`"),
         ("scan: {sweep: {heads: [1, 2]}}", "sweep has 'heads', which lstm lacks"),
         ("scan: {model_options: {lstm: {hidden: 1000000000}}}", "less than or equal to 65536"),
         ("scan: {model_options: {lstm: {hidden: 65536}}}", "weights. The limit is"),

@@ -17,7 +17,12 @@ def test_the_rule_graph_is_the_one_in_the_docs(tmp_path):
         ("train_seq2seq", "decode"),
         ("decode", "score_outputs"),
     } <= edges
-    assert set(JOBS) - set(names.values()) == {"download_corpus", "cohorts"}  # each only on request
+    assert set(JOBS) - set(names.values()) == {
+        "download_corpus",
+        "cohorts",
+        "draw_split",
+        "make_test",
+    }  # each only on request
     drawn = re.findall(r"<title>(\w+)&#45;&gt;(\w+)</title>", (ROOT / "docs/rules.svg").read_text())
     assert set(drawn) == {edge for edge in edges if "all" not in edge}
 

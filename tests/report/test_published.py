@@ -5,24 +5,31 @@ import runpy
 
 from support import ROOT, rows
 
+from eoslab.compare import published
 from eoslab.compare.collect import collect
 from eoslab.compare.contents import Contents
 from eoslab.compare.records import read_records
 from eoslab.compare.results import Cell, Key
 from eoslab.config.dataset import Dataset
 from eoslab.config.load import load
+from eoslab.core import registry
 from eoslab.core.specs.runs import run_class
 from eoslab.papers.newman.state_figures import dyck_states
 from eoslab.report import cells
 
 PUBLISHED = ROOT / "results/published"
+UNCOMMITTED = ("records.jsonl", "by_length.csv", "curves.csv")  # the `published` target builds them
 
 
-def test_metrics_csv_follows_from_the_records(tmp_path):
-    collect(tmp_path / "metrics.csv", Contents(records={str(path): "" for path in PUBLISHED.glob("runs/*")}))
+def test_metrics_csv_follows_from_the_records(tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    records = {str(path): "" for path in PUBLISHED.glob("runs/*")}
+    collect(tmp_path / "metrics.csv", Contents(records=records, comparisons=published.comparisons()))
     assert rows(tmp_path / "metrics.csv") == rows(PUBLISHED / "metrics.csv")
     ours, stored = (rows(folder / "verdicts.csv") for folder in (tmp_path, PUBLISHED))
-    assert [row["verdict"] for row in ours] == [row["verdict"] for row in stored if row["effect"]]
+    assert [row["verdict"] for row in ours] == [
+        row["verdict"] for row in stored if row["verdict"] != "not run"
+    ]
 
 
 def test_every_record_opens_with_its_recipe_and_holds_no_corpus_text_or_path():
@@ -32,10 +39,10 @@ def test_every_record_opens_with_its_recipe_and_holds_no_corpus_text_or_path():
         label = record["label"]
         spec = run_class(record["run"]["spec"]).model_validate(record["run"]["spec"])
         assert sections.get(label["experiment"], dataset).recipe(spec) == label["recipe"]
-        generated = label["data"] in ("dyck", "scan", "scan_clauses", "copy", "addition", "pcfg")
-        assert generated or not {"examples", "projection"} & record["details"].keys()
+        generated = label["data"] in ("dyck", *registry.tasks)
+        assert generated or not {"examples", "sample", "projection"} & record["details"].keys()
         assert not re.search(r"'/\w+/", repr(record))
-    committed = set(PUBLISHED.rglob("*")) - {PUBLISHED / "records.jsonl"}
+    committed = set(PUBLISHED.rglob("*")) - {PUBLISHED / name for name in UNCOMMITTED}
     assert sum(path.stat().st_size for path in committed) < 30e6
 
 

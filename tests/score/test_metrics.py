@@ -109,10 +109,10 @@ def scored(
     spec, data = make_split(folder, train, None, test, **options)
     decoded = [folder / f"beam{width}-x.json" for width in (1, 4)]
     for path in decoded:
-        write_json(path, {stop: {"id": ["a"], "ood": []} | written})
+        write_json(path, {stop: {"id": ["a"], "ood": [], "valid": ["a"]} | written})
         write_json(
             path.with_suffix(".limits.json"),
-            {"hits": {"eos": {"id": 0, "ood": 1}}, "warnings": [], "unknown": {}},
+            {"hits": {"eos": {"id": 0, "ood": 1, "valid": 0}}, "warnings": [], "unknown": {}},
         )
     outputs.score(folder / "scores.json", Scoring(metrics=names), spec, data, decoded)
     return metrics(folder / "scores.json")
@@ -132,7 +132,9 @@ def test_an_official_test_file_is_scored_whole_even_if_a_part_is_empty(tmp_path,
     test = [("p", "a"), ("q", "b"), ("r", "b"), *(("s", text) for text in long)]
     found = scored(tmp_path, test, {"id": ["a", "a", "a"], "ood": long}, valid=[("v", "a")])
     expected = {"id": 1 / 3, "test": 1 / 3} | ({"ood": 1, "test": 1 / 2} if long else {})
-    assert {key[1]: value for key, value in found.items() if key[::2] == ("eos", "exact_match")} == expected
+    assert {
+        key[1]: value for key, value in found.items() if key[::2] == ("eos", "exact_match")
+    } == expected | {"valid": 1}
 
 
 def test_an_unknown_word_is_one_wrong_word_and_never_a_literal_one(tmp_path):

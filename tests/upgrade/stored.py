@@ -21,7 +21,7 @@ def contents(folder):
         path.read_bytes()
         for part in ("runs", "data")
         for path in folder.glob(f"results/{part}/**/*.*")
-        if path.is_file() and path.name not in ("spec.json", "decoding.json")
+        if path.is_file() and path.name not in ("spec.json", "decoding.json", "split.json")
     }
 
 

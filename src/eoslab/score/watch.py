@@ -26,6 +26,7 @@ class Watcher:
         self._watch = watch
         self._opened = lambda weights: Trained(spec, weights, notes, device)
         self._events = events
+        self._writer: Any = None
         sets = validation_sets(split, spec.data.length_of)
         if watch.longer:
             sets[LONG_VALID] = drawn(watch.longer)
@@ -37,12 +38,16 @@ class Watcher:
             point["scores"] = self._scores(self._opened(weights()))
             print(", ".join(f"{name} {value:.4g}" for name, value in point["scores"].items()), flush=True)
         if self._watch.tensorboard:
-            from torch.utils.tensorboard import SummaryWriter
+            self._show(point)
 
-            # After a kill, what was written past the checkpoint is purged.
-            with SummaryWriter(self._events, purge_step=point["step"]) as writer:
-                for name, value in curve_values(point).items():
-                    writer.add_scalar(name, value, point["step"])
+    def _show(self, point: CurvePoint) -> None:
+        from torch.utils.tensorboard import SummaryWriter
+
+        # After a kill, what was written past the checkpoint is purged.
+        self._writer = self._writer or SummaryWriter(self._events, purge_step=point["step"])
+        for name, value in curve_values(point).items():
+            self._writer.add_scalar(name, value, point["step"])
+        self._writer.flush()
 
     def _scores(self, trained: Trained) -> dict[str, float]:
         """On a copy of the weights. Each step seeds itself, so nothing here can change the training."""
