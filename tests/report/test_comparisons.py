@@ -1,0 +1,97 @@
+"""Comparisons that a config states, on runs whose scores are planted."""
+
+from itertools import product
+
+import pytest
+from support import ROOT, rows
+
+from eoslab.compare.collect import collect
+from eoslab.compare.contents import Contents
+from eoslab.compare.records import read_record
+from eoslab.core.files import write_json
+from eoslab.report.page import write_report
+from eoslab.report.table_files import write_tables
+
+GAINS = {"big": 0.2, "no_eos": 0.1, "oracle": 0.3, 0.01: 0.15}
+
+
+def summed_up(
+    folder, comparisons=(), models=("big", "small"), rates=(0.01, 0.1), conditions=("eos", "no_eos")
+):
+    """Each of `GAINS` adds to a run's test score. On validation examples, the other rate is the better."""
+    base = read_record(ROOT / "results/published/runs/scan-lstm-22-eos-seed2.json")
+    for model, rate, condition, seed in product(models, rates, conditions, (1, 2, 3)):
+        name = f"{model} rate={rate}" if rate else model
+        label = {
+            "experiment": "mine",
+            "model": name,
+            "condition": condition,
+            "seed": seed,
+            "recipe": "custom",
+        }
+        metrics = []
+        for stop in ("eos", "oracle") if condition == "eos" else ("oracle",):
+            score = 0.1 + seed / 100 + sum(GAINS.get(one, 0) for one in (model, rate, condition, stop))
+            values = {"ood": score, "id": 0.99 if rate == 0.01 else 1}
+            metrics += [
+                {"stop": stop, "domain": at, "metric": "exact_match", "value": v} for at, v in values.items()
+            ]
+        label |= {"sweep": {"rate": rate}} if rate else {}
+        write_json(
+            folder / f"runs/{name}-{condition}-{seed}.json",
+            base | {"label": base["label"] | label, "metrics": metrics},
+        )
+    contents = Contents(
+        records={str(path): "" for path in folder.glob("runs/*")}, comparisons={"named": dict(comparisons)}
+    )
+    files = folder / "metrics.csv", folder / "records.jsonl"
+    collect(files[0], contents)
+    write_tables(folder / "tables", *files)
+    write_json(folder / "figures/index.json", [])
+    write_report(folder / "report.html", *files, contents)
+    summary = " ".join((folder / "tables/summary.txt").read_text().split())
+    return rows(folder / "verdicts.csv"), summary, (folder / "report.html").read_text().partition("<nav")[0]
+
+
+@pytest.mark.parametrize(
+    ("key", "first", "second", "count", "question"),
+    [
+        ("model", "big", "small", 2, "Does big rate=0.01 beat small rate=0.01 on mine?"),
+        ("condition", "no_eos", "eos", 4, "Does -EOS+Oracle beat +EOS+Oracle on mine?"),
+        ("stop", "oracle", "eos", 4, "Does +EOS+Oracle beat +EOS on mine?"),
+        ("rate", 0.01, 0.1, 2, "Does big rate=0.01 beat big rate=0.1 on mine?"),
+    ],
+)
+def test_a_comparison_reaches_the_verdicts_the_summary_and_the_opening(
+    tmp_path, key, first, second, count, question
+):
+    asked = {"experiment": "mine", "first": {key: first}, "second": {key: second}}
+    verdicts, *texts = summed_up(tmp_path, {"asked": asked})
+    assert [(row["claim"], row["verdict"]) for row in verdicts] == [("asked", "holds here")] * count
+    assert [float(row["effect"]) for row in verdicts] == pytest.approx([GAINS[first]] * count)
+    for text in texts:
+        assert question in text
+        assert text.count(f"a difference of +{GAINS[first]:.2f}") == count
+
+
+def test_a_sweep_is_ranked_by_validation_and_not_by_its_tests(tmp_path):
+    _, summary, _ = summed_up(tmp_path, models=["big"], conditions=["eos"])
+    assert "the order is big rate=0.1 (1.00), big rate=0.01" in summary
+
+
+def test_models_with_no_baseline_are_ranked(tmp_path):
+    verdicts, *texts = summed_up(tmp_path, rates=[None], conditions=["eos"])
+    assert not verdicts
+    assert all(
+        "the order is big (0.32), small (0.12). To judge the gaps, name one as `baseline`" in one
+        for one in texts
+    )
+    assert "**0.32**" in (tmp_path / "tables/dataset-mine.md").read_text()
+
+
+@pytest.mark.parametrize("others", [("eos", "half_eos"), ("half_eos", "no_eos")])
+def test_another_condition_is_compared_with_eos_or_else_the_first_by_name(tmp_path, others):
+    (verdict,), summary, _ = summed_up(tmp_path, models=["big"], rates=[None], conditions=others)
+    assert (verdict["second"], verdict["first"]) == others
+    assert verdict["low"]
+    assert "for half_eos+Oracle" in summary
