@@ -12,6 +12,7 @@ from eoslab.engines.learner import Pairs
 from eoslab.train.conditioning import conditioned
 
 _EPOCH = 200  # steps, which only the `plateau` schedule heeds
+_AHEAD = 16  # batches drawn in a row, since a step drives the drawing code out of the CPU's cache
 
 
 class FreshBatches:
@@ -23,6 +24,7 @@ class FreshBatches:
         self._source, self._target = vocabularies
         self._drawer = Drawer(run.data.corpus)
         self._shortest = min(example.length for example in sample)
+        self._ready: dict[int, Pairs] = {}
         self._count = run.model.batch_size
         if run.model.batch_unit == "tokens":
             size = fmean(max(one.length + 1, len(one.source.split())) for one in sample)
@@ -33,6 +35,11 @@ class FreshBatches:
         return range(number * batches, (number + 1) * batches)
 
     def batch(self, number: int) -> Pairs:
+        if number not in self._ready:
+            self._ready = {one: self._draw(one) for one in range(number, number + _AHEAD)}
+        return self._ready.pop(number)
+
+    def _draw(self, number: int) -> Pairs:
         run = self._run
         examples = self._drawer.many(
             np.random.default_rng([run.seed, number, *b"fresh"]), self._lengths, self._count
