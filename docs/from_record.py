@@ -183,12 +183,25 @@ def multi30k() -> str:
     return f"{table(header, rows)}\n\n{cells.basis(measured)}"
 
 
+def methods() -> str:
+    rows = []
+    for experiment in ("unique_copy", "majority", "parity"):
+        (at,) = RESULTS.settings(experiment)
+        for model in RESULTS.models(experiment):
+            cell = RESULTS.cell(Key(experiment, model, at, "eos", "eos", "far", "exact_match"))
+            seeds = " ".join(f"{value:.3f}" for _, value in sorted(cell.values.items()))
+            theirs = "" if cell.paper is None else f"{cell.paper:.3f}"
+            rows.append([experiment, model, at, shown(*cell.key), seeds or "none yet", theirs])
+    header = ["Task", "Model", "Longest in training", "Median", "Each seed", "Huang et al."]
+    return f"{table(header, rows)}\n\nThe scores are exact match at lengths 101 to 150, or 41 to 256 for parity."
+
+
 BLOCKS = {
     "claims": lambda: verdicts(lambda finding: finding.claim.papers),
     "further_claims": lambda: verdicts(is_further),
     "looping": lambda: looping(["lstm"]),
     "ceiling": lambda: looping([model for model in RESULTS.models("scan") if model != "lstm"]),
-    **{block.__name__: block for block in (holdings, near, far, clauses, positions, tasks, multi30k)},
+    **{block.__name__: block for block in (holdings, near, far, clauses, positions, tasks, multi30k, methods)},
 }
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 
