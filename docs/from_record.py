@@ -193,7 +193,7 @@ def methods() -> str:
             theirs = "" if cell.paper is None else f"{cell.paper:.3f}"
             rows.append([experiment, model, at, shown(*cell.key), seeds or "none yet", theirs])
     header = ["Task", "Model", "Longest in training", "Median", "Each seed", "Huang et al."]
-    return f"{table(header, rows)}\n\nThe scores are exact match at lengths 101 to 150, or 41 to 256 for parity."
+    return f"{table(header, rows)}\n\nEach is exact match at lengths 101 to 150, or 41 to 256 for parity."
 
 
 BLOCKS = {
@@ -201,7 +201,9 @@ BLOCKS = {
     "further_claims": lambda: verdicts(is_further),
     "looping": lambda: looping(["lstm"]),
     "ceiling": lambda: looping([model for model in RESULTS.models("scan") if model != "lstm"]),
-    **{block.__name__: block for block in (holdings, near, far, clauses, positions, tasks, multi30k, methods)},
+    **{
+        block.__name__: block for block in (holdings, near, far, clauses, positions, tasks, multi30k, methods)
+    },
 }
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 
