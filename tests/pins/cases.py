@@ -36,6 +36,8 @@ MODELS = {
     **{f"transformer/{name}": ("tiny_transformer", STOCK | {"positions": name}) for name in OPENNMT_SCHEMES},
     **{f"decoder/{name}": ("tiny_decoder", {"positions": name, "dropout": 0.1}) for name in SCHEMES},
     **{f"decoder/{name}/torch": ("tiny_decoder", STOCK | {"positions": name}) for name in SCHEMES},
+    "decoder/linear_rnn": ("signed_rnn", {}),
+    "decoder/gpt2": ("huang_majority", {}),
     "relative_transformer": ("small_universal", NARROW | {"universal": False}),
     "relative_transformer/universal": ("small_universal", NARROW),
 }
