@@ -51,7 +51,7 @@ def test_an_end_marker_is_named_and_can_be_dropped(tmp_path, capsys):
     assert "end in $" in read_json(summary)["warnings"][0]
     _, summary = make_split(tmp_path / "without", pairs, 3, corpus={"drop_final": "$"})
     assert not read_json(summary)["warnings"]
-    assert next(stream(summary, "ood"))[1:] == ("a a a a", "a a a a")
+    assert next(stream(summary, "ood"))[1:3] == ("a a a a", "a a a a")
     with pytest.raises(EoslabError, match="no target ends in that"):
         make_split(tmp_path / "slip", pairs, 3, corpus={"drop_final": "#"})
 

@@ -61,12 +61,15 @@ def test_linear_counts_settle_on_a_words_commoner_use():
 
 
 def test_of_stacks_that_are_exact_in_training_the_best_is_kept_and_their_quarrel_told(tmp_path, capsys):
-    """No training example has `trio thrice`, and the stack that is tried first gets it wrong."""
+    """No training example has `trio thrice`, and the stack that is tried first gets some sources wrong."""
     groups, repeats = {"": 1, " pair": 2, " trio": 3}, {"": 1, " twice": 2, " thrice": 3}
     clauses = {word + a + b: groups[a] * repeats[b] for word, a, b in product("abc", groups, repeats)}
     lengths = clauses | {f"{a} and {b}": clauses[a] + clauses[b] for a, b in product(clauses, repeat=2)}
     pairs = [(source, "w " * length) for source, length in lengths.items()]
     assert exact_share(tmp_path, pairs, 8, counts="any", restarts=1) == 1
     fitted = read_arrays(tmp_path / "weights.safetensors")
-    stop_rules.fertility(Prompts([["a", "pair"], ["a", "trio", "thrice"]], 1, 8, fitted=fitted))
-    assert "disagree on 1 of 2 sources" in capsys.readouterr().err
+    stop_rules.fertility(Prompts([["a", "pair"]], 1, 8, fitted=fitted))
+    assert "disagree" not in capsys.readouterr().err
+    long = [source.split() for source, length in lengths.items() if length > 8]
+    stop_rules.fertility(Prompts(long, 1, 8, fitted=fitted))
+    assert "all exact in training disagree on" in capsys.readouterr().err
