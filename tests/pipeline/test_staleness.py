@@ -236,7 +236,7 @@ def test_translate_drops_a_length_limit_that_the_config_has_dropped(project):
     [
         ("score/bleu.py", SUMMARIES + Counter(score_outputs=4)),
         ("score/stacks.py", SUMMARIES + Counter(score_dyck=2)),
-        ("report/summary.py", Counter(tabulate_tables=1)),
+        ("report/table_files.py", Counter(tabulate_tables=1, render_report=1)),
         ("report/figures/curves.py", Counter(draw_figures=1, render_report=1)),
         ("report/page.js", Counter(render_report=1)),
         ("report/page.html", Counter(render_report=1)),
