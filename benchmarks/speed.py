@@ -1,7 +1,4 @@
-"""Times each fast path against what a competent user would write: `make bench`.
-
-Baseline and ours take turns on one core, on the same ready-made batches, and the medians are compared.
-"""
+"""Times each fast path against what a competent user would write: `make bench`."""
 
 import os
 
@@ -10,16 +7,15 @@ os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL
 import json
 import random
 import sys
-import time
 from collections.abc import Callable
 from itertools import count
 from pathlib import Path
-from statistics import median
-from typing import NamedTuple
 
 import numpy as np
 import torch
+from gpt2 import decoder_decoding, decoder_training
 from sacrebleu import BLEU
+from timing import ROUNDS, Case, measure
 from torch.nn.functional import cross_entropy
 
 from eoslab.config.load import load
@@ -45,16 +41,6 @@ from eoslab.train.batches import epoch_batches
 from eoslab.train.dyck import apply_condition, initial_weights
 from eoslab.train.encoded import Encoded
 from eoslab.train.schedules import rate_at
-
-ROUNDS = 9
-
-
-class Case(NamedTuple):
-    baseline: Callable[[], object]
-    ours: Callable[[], object]
-    amount: int  # of `unit`s in a call
-    unit: str
-    flops: float = 0  # that a call needs, in the model's own matrix products
 
 
 def paper_run(experiment: str, **settings: object) -> DyckRun | Seq2SeqRun:
@@ -177,24 +163,6 @@ def oracle_bleu(size: int) -> Case:
     return Case(baseline, ours, size, "sentence")
 
 
-def seconds(call: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    call()
-    return time.perf_counter() - start
-
-
-def measure(case: Case) -> dict[str, object]:
-    """The first round warms up. Beside each, a large BLAS product shows what the core can do just then."""
-    square = np.ones((1200, 1200), np.float32)
-    calls = case.baseline, case.ours, lambda: square @ square
-    rounds = [[seconds(call) for call in calls] for _ in range(ROUNDS + 1)][1:]
-    baseline, ours, blas = map(median, zip(*rounds, strict=True))
-    result = {"baseline": baseline / case.amount, "ours": ours / case.amount, "speedup": baseline / ours}
-    if case.flops:
-        result |= {"gflops": case.flops / ours / 1e9, "blas_gflops": 2 * len(square) ** 3 / blas / 1e9}
-    return result | {"unit": f"seconds a {case.unit}"}
-
-
 def main(output: Path, names: list[str]) -> None:
     reuse_freed_memory()  # as every job does; the baselines gain from it too
     torch.set_num_threads(1)
@@ -206,6 +174,8 @@ def main(output: Path, names: list[str]) -> None:
         "scan_lstm_train": lambda: scan_training(20),
         "scan_transformer_train": lambda: transformer_training("scan_transformer", 20, 5000),
         "small_transformer_train": lambda: transformer_training("small_transformer", 40, 500),
+        "decoder_train": lambda: decoder_training(16),
+        "decoder_decode": lambda: decoder_decoding(500),
         "oracle_bleu": lambda: oracle_bleu(200),
     }
     results = {}

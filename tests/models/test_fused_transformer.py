@@ -8,6 +8,7 @@ from support import generator_of, learner_of, ragged, random_pairs, seq2seq_run
 from eoslab.decode.search import search
 from eoslab.engines import fused_blocks
 from eoslab.engines.kernels import rows
+from eoslab.engines.learner import Pairs
 from eoslab.engines.torch_twin import TorchTwin
 
 SIZES = (12, 12)
@@ -88,6 +89,25 @@ def test_with_dropout_the_gradient_is_the_slope_of_the_loss(monkeypatch, sparse_
             fused.w[name][...] = start + sign * 0.003 * gradient / size
             losses.append(fused.differentiate(batches, 0)[0])
         assert (losses[0] - losses[1]) / 0.006 == pytest.approx(size, rel=0.03, abs=0.02), name
+
+
+@pytest.mark.parametrize("preset", ["tiny_transformer", "tiny_decoder"])
+def test_chances_that_are_computed_again_give_the_same_gradients(monkeypatch, preset):
+    (fused, _), (batches,) = twins(preset, {"dropout": 0.3}), steps(1, 40)
+    fused.differentiate(batches, 0)
+    kept = {name: array.copy() for name, array in fused.dw.items()}
+    monkeypatch.setattr(fused_blocks, "_LONGEST_KEPT", 0)
+    fused.differentiate(batches, 0)
+    np.testing.assert_equal(fused.dw, kept)
+
+
+def test_a_steps_memory_is_linear_in_the_length():
+    def used(length):
+        fused, _ = twins("tiny_decoder", {})
+        fused.differentiate([Pairs(*np.full((2, 1, length), 5))], 0)
+        return fused._memory.used
+
+    assert used(2000) < 10 * used(200)
 
 
 def test_dropout_is_as_strong_as_opennmts():

@@ -5,63 +5,24 @@ that takes the output's gradient, and writes its weights' gradients. Matrices ar
 a feed-forward block's second, which is turned so that both have a row for each hidden unit.
 """
 
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 
 from eoslab.core.files import Arrays
+from eoslab.engines.fused_layout import Memory, Sequences
 from eoslab.engines.fused_learner import aligned_zeros
-from eoslab.engines.kernels import attention, gelu, products, rows, sparse
+from eoslab.engines.kernels import attention, gelu, linear, products, rows, sparse
+from eoslab.engines.kernels.loss import cross_entropy
 from eoslab.engines.kernels.matmul import LANES
 
 Backward = Callable[[np.ndarray], np.ndarray]
 Result = tuple[np.ndarray, Backward]
 _NONE = np.empty((0, 0), np.float32)
 _SPARSE_BELOW = 0.3  # of hidden units active; above that, dense products are faster
-_BLAS_FROM = 128 * 128  # entries in a matrix of weights
-_MASKED = -1e30
-
-
-class Sequences(NamedTuple):
-    tokens: np.ndarray
-    positions: np.ndarray
-    starts: np.ndarray
-    longest: int
-
-    @classmethod
-    def of(cls, padded: Sequence[np.ndarray], real: Sequence[np.ndarray]) -> "Sequences":
-        """The `real` tokens of each batch, row by row."""
-        lengths = np.concatenate([mask.sum(axis=1) for mask in real])
-        starts = np.concatenate([[0], lengths.cumsum()])
-        tokens = np.concatenate([batch[mask] for batch, mask in zip(padded, real, strict=True)])
-        return cls(tokens, np.arange(len(tokens)) - starts[:-1].repeat(lengths), starts, int(lengths.max()))
-
-
-def distances(reach: int) -> np.ndarray:
-    """Query less key, for each column of a table of biases for sequences of at most `reach` tokens."""
-    return np.arange(-reach - LANES, reach + LANES)
-
-
-def bias_table(heads: int, reach: int, causal: bool) -> np.ndarray:
-    return np.tile(np.where(causal & (distances(reach) < 0), np.float32(_MASKED), np.float32(0)), (heads, 1))
-
-
-class Memory:
-    """Hands out aligned buffers, and the same ones in every step, so that they stay in the CPU's cache."""
-
-    def __init__(self) -> None:
-        self._store, self._used = aligned_zeros(2**18), 0
-
-    def reset(self) -> None:
-        self._used = 0
-
-    def take(self, count: int, width: int) -> np.ndarray:
-        start, size = self._used, count * width
-        self._used += size + -size % LANES
-        if self._used > len(self._store):
-            self._store = aligned_zeros(2 * self._used)
-        return self._store[start : start + size].reshape(count, width)
+_SMALL = 128 * 128  # entries in a matrix of weights, past which BLAS is faster
+_ZEROS = aligned_zeros(1, _SMALL // LANES)
+_LONGEST_KEPT = 128  # keys, up to which attention's chances are kept and not computed again
 
 
 class Blocks:
@@ -72,33 +33,15 @@ class Blocks:
     def __init__(
         self, w: Arrays, dw: Arrays, memory: Memory, dropout: float, rng: np.random.Generator | None
     ):
-        memory.reset()
+        memory.used = 0
         self.w, self.dw, self.take, self._rng = w, dw, memory.take, rng
-        self._rate, self._scratch = np.float32(dropout if rng else 0), self.take(products.TERMS, LANES)
+        self._memory = memory
+        self._rate = np.float32(dropout if rng else 0)
+        self._strip = self.take(*products.SCRATCH)
+        self._panels = self.take(_SMALL)
 
     def _dropout(self) -> tuple[int, np.float32]:
         return (self._rng.bit_generator.random_raw() >> 32 if self._rng and self._rate else 0), self._rate
-
-    def _product(self, x: np.ndarray, matrix: np.ndarray, bias: np.ndarray = _NONE) -> np.ndarray:
-        y = self.take(len(x), matrix.shape[1])
-        if _is_small(matrix):
-            panels = self.take(*matrix.shape).reshape(-1, len(matrix), LANES)
-            if matrix.flags.c_contiguous:
-                products.pack(panels, matrix)
-            else:
-                products.pack_transpose(panels, matrix.T)
-            products.multiply(y, x, panels, bias)
-        else:
-            np.matmul(x, matrix, out=y)
-            if len(bias):
-                y += bias
-        return y
-
-    def _gradient(self, name: str, left: np.ndarray, right: np.ndarray) -> None:
-        if _is_small(self.dw[name]):
-            products.sum_outer(self.dw[name], left, right, _NONE, self._scratch)
-        else:
-            np.matmul(left.T, right, out=self.dw[name])
 
     def embed(self, name: str, tokens: np.ndarray, scale: float, added: np.ndarray | None) -> Result:
         """The backward function returns the gradient of what was `added` for each token's position."""
@@ -107,10 +50,12 @@ class Blocks:
         if added is not None:
             x += added
         nothing = np.zeros((1, x.shape[1]), np.float32)
-        rows.finish(x, nothing, _NONE, *dropout)
+        if self._rate:
+            rows.finish(x, nothing, _NONE, *dropout)
 
         def backward(d: np.ndarray) -> np.ndarray:
-            rows.finish_backward(d, d, nothing, *dropout)
+            if self._rate:
+                rows.finish_backward(d, d, nothing, *dropout)
             rows.gather_rows(self.dw[name], tokens, d, scale)
             return d
 
@@ -118,23 +63,40 @@ class Blocks:
 
     def keep(self, x: np.ndarray, chosen: np.ndarray) -> Result:
         def backward(d: np.ndarray) -> np.ndarray:
-            (dx := aligned_zeros(*x.shape))[chosen] = d
+            (dx := self.zeros_like(x))[chosen] = d
             return dx
 
         return x[chosen], backward
 
-    def project(self, name: str, x: np.ndarray, biased: bool = True) -> Result:
-        """Unless it is `biased`, its bias is left to `residual`."""
-        matrix = self.w[f"{name}.weight"]
-        y = self._product(x, matrix.T, self.w[f"{name}.bias"] if biased else _NONE)
+    def project(self, name: str, x: np.ndarray, biased: bool = True, turned: bool = False) -> Result:
+        """Unless it is `biased`, its bias is left to the kernel that comes next."""
+        matrix, d_matrix = self.w[f"{name}.weight"], self.dw[f"{name}.weight"]
+        bias, d_bias = (self.w[f"{name}.bias"], self.dw[f"{name}.bias"]) if biased else (_ZEROS, _NONE)
+        y = self.take(len(x), matrix.shape[1] if turned else len(matrix))
 
-        def backward(dy: np.ndarray) -> np.ndarray:
-            self._gradient(f"{name}.weight", dy, x)
+        def by_kernel(dy: np.ndarray) -> np.ndarray:
+            dx = self.take(*x.shape)
+            linear.backward(dy, dx, x, matrix, turned, d_matrix, d_bias, _ZEROS, self._panels, self._strip)
+            return dx
+
+        def by_blas(dy: np.ndarray) -> np.ndarray:
+            left, right = (x, dy) if turned else (dy, x)
+            np.matmul(left.T, right, out=d_matrix)
             if biased:
-                np.matmul(np.ones((1, len(dy)), np.float32), dy, out=self.dw[f"{name}.bias"])
-            return self._product(dy, matrix)
+                products.sum_rows(d_bias, dy)
+            return np.matmul(dy, matrix.T if turned else matrix, out=self.take(*x.shape))
 
-        return y, backward
+        if _is_small(matrix):
+            linear.forward(y, x, matrix, turned, bias, self._panels)
+            return y, by_kernel
+        np.matmul(x, matrix if turned else matrix.T, out=y)
+        if biased:
+            y += bias
+        return y, by_blas
+
+    def zeros_like(self, x: np.ndarray) -> np.ndarray:
+        (zeros := self.take(*x.shape)).fill(0)
+        return zeros
 
     def normalise(self, name: str, x: np.ndarray) -> tuple[np.ndarray, Callable[..., np.ndarray]]:
         """The backward function adds to a second argument, if it is given one."""
@@ -143,7 +105,7 @@ class Blocks:
         rows.normalise(x, self.w[gain], self.w[bias], y, moments, self.norm_epsilon)
 
         def backward(dy: np.ndarray, dx: np.ndarray | None = None) -> np.ndarray:
-            dx = aligned_zeros(*x.shape) if dx is None else dx
+            dx = self.zeros_like(x) if dx is None else dx
             rows.normalise_backward(x, self.w[gain], moments, dy, dx, self.dw[gain], self.dw[bias])
             return dx
 
@@ -157,21 +119,32 @@ class Blocks:
         rows.finish(y, self.w[bias], x, *dropout)
 
         def backward(d: np.ndarray) -> np.ndarray:
-            rows.finish_backward(d, dy := self.take(*d.shape), self.dw[bias], *dropout)
-            return through_norm(through_branch(dy), d)
+            used = self._memory.used
+            dy = self.take(*d.shape) if self._rate else d
+            rows.finish_backward(d, dy, self.dw[bias], *dropout)
+            through_norm(through_branch(dy), d)
+            self._memory.used = used
+            return d
 
         return y, backward
 
     def _attend(
-        self, name: str, parts: list[np.ndarray], asking: Sequences, asked: Sequences, bias: np.ndarray
+        self,
+        name: str,
+        parts: list[np.ndarray],
+        asking: Sequences,
+        asked: Sequences,
+        bias: np.ndarray,
+        causal: bool = False,
     ) -> tuple[np.ndarray, Callable[[np.ndarray, list[np.ndarray], np.ndarray], None]]:
         """`parts` are the queries, keys and values."""
         (count, width), heads = parts[0].shape, len(bias)
-        columns, height = asking.longest + -asking.longest % LANES, max(asked.longest, width // heads)
-        chances = self.take(heads * len(parts[1]), columns).reshape(heads, -1, columns)
-        scratch = self.take(3 * height, columns).reshape(3, height, columns)
-        shared = *parts, asking.starts, asked.starts, chances, scratch, *self._dropout()
-        attention.forward(*shared, bias, mixed := self.take(count, width))
+        blocks = -(-asking.longest // LANES)
+        kept = self.take(heads * len(parts[1]) * blocks if asked.longest <= _LONGEST_KEPT else 0, LANES)
+        buffers = (self.take(*shape) for shape in attention.room(width // heads, asked.longest))
+        layout = asking.starts, asked.starts, bias, causal
+        shared = *parts, *layout, kept, *buffers, blocks * LANES, *self._dropout()
+        attention.forward(*shared, mixed := self.take(count, width))
         y, through_out = self.project(f"{name}.out", mixed, biased=False)
         return y, lambda dy, d_parts, d_bias: attention.backward(*shared, d_bias, through_out(dy), *d_parts)
 
@@ -181,6 +154,7 @@ class Blocks:
         x: np.ndarray,
         sequences: Sequences,
         bias: np.ndarray,
+        causal: bool,
         d_bias: np.ndarray = _NONE,
         turns: np.ndarray | None = None,
     ) -> Result:
@@ -188,7 +162,7 @@ class Blocks:
         joined, through_in = self.project(f"{name}.qkv", x)
         if turns is not None:
             _rotate(joined, turns)
-        y, through_attention = self._attend(name, _split(joined, 3), sequences, sequences, bias)
+        y, through_attention = self._attend(name, _split(joined, 3), sequences, sequences, bias, causal)
 
         def backward(dy: np.ndarray) -> np.ndarray:
             through_attention(dy, _split(d_joined := self.take(*joined.shape), 3), d_bias)
@@ -222,46 +196,40 @@ class Blocks:
         return y, backward
 
     def feed_forward(self, name: str, x: np.ndarray) -> Result:
-        first, second = self.w[f"{name}.in.weight"], self.w[f"{name}.out.weight"]
-        h = self._product(x, first.T)
+        h, through_in = self.project(f"{name}.in", x, biased=False)
         active = rows.rectify(h, self.w[f"{name}.in.bias"], *self._dropout())
-        if active < _SPARSE_BELOW and not any(size % sparse.BLOCK for size in first.shape):
+        if active < _SPARSE_BELOW and not (h.shape[1] % sparse.BLOCK or x.shape[1] % sparse.BLOCK):
             return self._sparse_feed_forward(name, x, h)
+        y, through_out = self.project(f"{name}.out", h, biased=False, turned=True)
 
         def backward(dy: np.ndarray) -> np.ndarray:
-            self._gradient(f"{name}.out.weight", h, dy)
-            rows.rectify_backward(
-                h, dh := self._product(dy, second.T), self.dw[f"{name}.in.bias"], self._rate
-            )
-            self._gradient(f"{name}.in.weight", dh, x)
-            return self._product(dh, first)
+            dh = through_out(dy)
+            rows.rectify_backward(h, dh, self.dw[f"{name}.in.bias"], self._rate)
+            return through_in(dh)
 
-        return self._product(h, second), backward
+        return y, backward
 
     def gelu_feed_forward(self, name: str, x: np.ndarray) -> Result:
         """Its units are gated if it has weights for a gate."""
-        first = self.w[f"{name}.in.weight"]
-        second = self.w[f"{name}.out.weight"]
-        units = self._product(x, first.T)
+        units, through_in = self.project(f"{name}.in", x, biased=False)
         slopes = self.take(*units.shape)
         gelu.gelu(units, self.w[f"{name}.in.bias"], slopes, *self._dropout())
         gated = f"{name}.gate.weight" in self.w
         if gated:
             gate, through_gate = self.project(f"{name}.gate", x)
         h = np.multiply(units, gate, out=self.take(*units.shape)) if gated else units
+        y, through_out = self.project(f"{name}.out", h, biased=False, turned=True)
 
         def backward(dy: np.ndarray) -> np.ndarray:
-            self._gradient(f"{name}.out.weight", h, dy)
-            dh = self._product(dy, second.T)
+            dh = through_out(dy)
             if gated:
                 dx_of_gate = through_gate(np.multiply(dh, units, out=units))
                 dh *= gate
             gelu.gelu_backward(slopes, dh, self.dw[f"{name}.in.bias"])
-            self._gradient(f"{name}.in.weight", dh, x)
-            dx = self._product(dh, first)
+            dx = through_in(dh)
             return np.add(dx, dx_of_gate, out=dx) if gated else dx
 
-        return self._product(h, second), backward
+        return y, backward
 
     def _sparse_feed_forward(self, name: str, x: np.ndarray, h: np.ndarray) -> Result:
         """Five of the block's six products need only the active units."""
@@ -288,23 +256,11 @@ class Blocks:
     ) -> tuple[float, Callable[[], np.ndarray]]:
         """The summed cross-entropy of the output layer's predictions."""
         logits, through_output = self.project(name, x)
-        logits -= logits.max(axis=1, keepdims=True)
-        answers = np.arange(len(gold)), gold
-        expected = (1 - smoothing) * logits[answers] + (smoothing * logits.mean(axis=1) if smoothing else 0)
-        totals = np.exp(logits, out=logits).sum(axis=1)
-
-        def backward() -> np.ndarray:
-            np.divide(logits, totals[:, None], out=logits)
-            if smoothing:
-                np.subtract(logits, smoothing / logits.shape[1], out=logits)
-            logits[answers] -= 1 - smoothing
-            return through_output(logits)
-
-        return float((np.log(totals) - expected).sum(dtype=np.float64)), backward
+        return cross_entropy(logits, gold, smoothing), lambda: through_output(logits)
 
 
 def _is_small(matrix: np.ndarray) -> bool:
-    return matrix.size < _BLAS_FROM and not (matrix.shape[0] | matrix.shape[1]) % LANES
+    return matrix.size <= _SMALL and not (matrix.shape[0] | matrix.shape[1]) % LANES
 
 
 def _split(joined: np.ndarray, parts: int) -> list[np.ndarray]:

@@ -6,11 +6,13 @@ A run can thus start on one engine and go on, or be decoded, on the other.
 from collections.abc import Callable
 
 import numpy as np
+import torch
 from torch import nn
 
 from eoslab.core.files import Arrays
 from eoslab.core.specs.runs import Seq2SeqRun
-from eoslab.engines.fused_blocks import Blocks, Memory
+from eoslab.engines.fused_blocks import Blocks
+from eoslab.engines.fused_layout import Memory
 from eoslab.engines.fused_learner import FusedLearner
 from eoslab.engines.learner import Pairs, divisor
 from eoslab.engines.torch_learner import to_arrays
@@ -36,6 +38,7 @@ class TorchTwin(FusedLearner[Pairs]):
         self._seed = run.seed
         self._dropout = run.model.dropout
         self._memory = Memory()
+        torch.set_flush_denormal(True)  # for the kernels too: a converged model's gradients are tiny
 
     def forward(
         self, blocks: Blocks, batches: list[Pairs], step: int | None

@@ -1,106 +1,139 @@
 """Multi-head attention over sequences that lie end to end, so that padding costs nothing.
 
-Sequence s owns the rows `starts[s]:starts[s + 1]`. Scores are kept as (heads, keys, queries), with queries
-along the vector's lanes, so that a softmax needs no sum across lanes. `bias` (heads, 2R) is added to them by
-distance, with query minus key equal to zero at column R: it is the causal mask, ALiBi and T5's bias alike.
-`scratch` is (3, at least the most keys and a head's width, as many columns as `chances`).
+Sequence s owns the rows `starts[s]:starts[s + 1]`. Queries go sixteen at a time, along the vector's lanes, so
+that a softmax needs no sum across lanes. `bias` (heads, 2R) is added to the scores by distance, with query
+minus key equal to zero at column R: it is the causal mask, ALiBi and T5's bias alike. With `causal`, the keys
+that it hides from a whole block of queries are skipped.
+
+`kept` (rows, 16) holds each block's chances for the backward pass. If it has no rows they are computed again,
+and memory is linear in the length. `room` gives the shapes of the other buffers.
 """
 
 import numpy as np
 
-from eoslab.engines.kernels.jit import helper, kernel
+from eoslab.engines.kernels.jit import helper, inlined, kernel
 from eoslab.engines.kernels.matmul import LANES
-from eoslab.engines.kernels.rows import dropped
-from eoslab.engines.kernels.vectors import entry, exp, filled, larger, load, load_first, store, store_first
+from eoslab.engines.kernels.panels import copy_columns, pack, pack_transpose, product
+from eoslab.engines.kernels.rows import M, dropped
+from eoslab.engines.kernels.vectors import exp, filled, larger, load, store
 
 _PART = "f4[:, :]"  # some columns of a matrix
-_SHARED = f"{_PART}, {_PART}, {_PART}, i8[::1], i8[::1], f4[:, :, ::1], f4[:, :, ::1], i8, f4"
+_ROOM = "f4[:, :, ::1], f4[:, :, ::1]"
+_SHARED = f"{_PART}, {_PART}, {_PART}, i8[::1], i8[::1], {M}, b1, {M}, {_ROOM}, i8, i8, f4"
+
+
+def room(width: int, keys: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
+    """The shapes of `lines` and `sums`, for heads of this width and sequences of at most so many keys."""
+    panels = -(-width // LANES)
+    height = max(keys, panels * LANES)
+    return (4 + 2 * panels, height, LANES), (4, height, panels * LANES)
+
+
+@inlined
+def _clear(matrix: np.ndarray) -> None:
+    for j in range(0, matrix.shape[1], LANES):
+        for row in range(len(matrix)):
+            store(matrix, row, j, filled(0))
 
 
 @helper
-def _product(c: np.ndarray, a: np.ndarray, b: np.ndarray) -> None:
-    """c = a @ b, four rows at a time so that their sums overlap. The last row may be done more than once."""
-    last = len(a) - 1
-    for j in range(0, b.shape[1], LANES):
-        count = b.shape[1] - j
-        for i0 in range(0, len(a), 4):
-            i1, i2, i3 = min(i0 + 1, last), min(i0 + 2, last), min(i0 + 3, last)
-            c0 = c1 = c2 = c3 = filled(0)
-            for k in range(len(b)):
-                row = load_first(b, k, j, count)
-                c0 += entry(a, i0, k) * row
-                c1 += entry(a, i1, k) * row
-                c2 += entry(a, i2, k) * row
-                c3 += entry(a, i3, k) * row
-            store_first(c, i0, j, c0, count)
-            store_first(c, i1, j, c1, count)
-            store_first(c, i2, j, c2, count)
-            store_first(c, i3, j, c3, count)
+def _softmax(p: np.ndarray, scale: np.float32, bias: np.ndarray, head: int, first_query: int) -> None:
+    """From scores (keys, 16) to chances."""
+    at_first_key = bias.shape[1] // 2 + first_query
+    top, sums = filled(-np.inf), filled(0)
+    for j in range(len(p)):
+        score = load(p, j, 0) * scale + load(bias, head, at_first_key - j)
+        store(p, j, 0, score)
+        top = larger(top, score)
+    for j in range(len(p)):
+        weight = exp(load(p, j, 0) - top)
+        store(p, j, 0, weight)
+        sums += weight
+    inverse = 1 / sums
+    for j in range(len(p)):
+        store(p, j, 0, load(p, j, 0) * inverse)
 
 
-@helper
-def _scores(out: np.ndarray, keys: np.ndarray, queries: np.ndarray, turned: np.ndarray) -> None:
-    """out = keys @ queries.T, with zeros up to a whole number of vectors."""
-    count, width = queries.shape
-    padded = -(-count // LANES) * LANES
-    for d in range(width):
-        store(turned, d, padded - LANES, filled(0))
-    for i in range(count):
-        for d in range(width):
-            turned[np.uint64(d), np.uint64(i)] = entry(queries, i, d)
-    _product(out, keys, turned[:width, :padded])
+@inlined
+def _after_dropout(p: np.ndarray, spare: np.ndarray, counter: int, step: int, rate: np.float32) -> np.ndarray:
+    if rate == 0:
+        return p
+    for j in range(len(p)):
+        store(spare, j, 0, dropped(load(p, j, 0), counter + j * step, rate))
+    return spare
 
 
-@kernel(f"void({_SHARED}, f4[:, ::1], f4[:, ::1])")
+@kernel(f"void({_SHARED}, {M})")
 def forward(
     q: np.ndarray,
     k: np.ndarray,
     v: np.ndarray,
     q_starts: np.ndarray,
     k_starts: np.ndarray,
-    chances: np.ndarray,
-    scratch: np.ndarray,
+    bias: np.ndarray,
+    causal: bool,
+    kept: np.ndarray,
+    lines: np.ndarray,
+    sums: np.ndarray,
+    draws: int,
     key: int,
     rate: np.float32,
-    bias: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """Fill `out`, and `chances` (heads, all keys, the most queries rounded up) for the backward pass."""
-    heads, keys, columns = chances.shape
-    width, zero = q.shape[1] // heads, bias.shape[1] // 2
-    scale, kept = np.float32(1 / np.sqrt(width)), scratch[1]
+    """Fill `out` and `kept`. Dropout counts `draws` for each key, which is no fewer than the queries."""
+    width = q.shape[1] // len(bias)
+    scale = np.float32(1 / np.sqrt(width))
+    turned, values = lines[:1], lines[4 : 4 + sums.shape[2] // LANES]
+    zeros, mixed = sums[0, :1], sums[1]
+    _clear(zeros)
+    used = 0
     for s in range(len(q_starts) - 1):
         q0, q1, k0, k1 = q_starts[s], q_starts[s + 1], k_starts[s], k_starts[s + 1]
-        for h in range(heads):
-            d0, d1, p = h * width, (h + 1) * width, chances[h, k0:k1]
-            _scores(p, k[k0:k1, d0:d1], q[q0:q1, d0:d1], scratch[0])
+        for h in range(len(bias)):
+            units = slice(h * width, (h + 1) * width)
+            pack(values, v[k0:k1, units])
             for i in range(0, q1 - q0, LANES):
-                top, sums = filled(-np.inf), filled(0)
-                for j in range(len(p)):
-                    score = load(p, j, i) * scale + load(bias, h, zero + i - j)
-                    store(p, j, i, score)
-                    top = larger(top, score)
-                for j in range(len(p)):
-                    weight = exp(load(p, j, i) - top)
-                    store(p, j, i, weight)
-                    sums += weight
-                inverse = 1 / sums
-                for j in range(len(p)):
-                    chance = load(p, j, i) * inverse
-                    store(p, j, i, chance)
-                    store(kept, j, i, dropped(chance, key + (h * keys + k0 + j) * columns + i, rate))
-            _product(out[q0:q1, d0:d1], kept[: len(p), : q1 - q0].T, v[k0:k1, d0:d1])
+                block = slice(q0 + i, min(q0 + i + LANES, q1))
+                seen = min(i + LANES, k1 - k0) if causal else k1 - k0
+                p = kept[used : used + seen] if len(kept) else lines[1, :seen]
+                used += seen
+                pack_transpose(turned, q[block, units])
+                product(p, zeros, k[k0 : k0 + seen, units], turned)
+                _softmax(p, scale, bias, h, i)
+                p = _after_dropout(p, lines[2], key + (h * len(k) + k0) * draws + i, draws, rate)
+                product(mixed, zeros, p[:seen, : block.stop - block.start].T, values)
+                copy_columns(out[block, units], mixed)
 
 
-@kernel(f"void({_SHARED}, f4[:, ::1], {_PART}, {_PART}, {_PART}, {_PART})")
+@helper
+def _softmax_backward(
+    ds: np.ndarray, p: np.ndarray, used: np.ndarray, scale: np.float32, d_bias: np.ndarray, head: int, i: int
+) -> None:
+    """From the gradient of the chances that were `used`, after dropout, to that of the scores."""
+    at_first_key = d_bias.shape[1] // 2 + i
+    mean = filled(0)
+    for j in range(len(p)):
+        mean += load(used, j, 0) * load(ds, j, 0)
+    for j in range(len(p)):
+        d_score = load(used, j, 0) * load(ds, j, 0) - load(p, j, 0) * mean
+        store(ds, j, 0, d_score * scale)
+        if len(d_bias):
+            store(d_bias, head, at_first_key - j, load(d_bias, head, at_first_key - j) + d_score)
+
+
+@kernel(f"void({_SHARED}, {M}, {M}, {_PART}, {_PART}, {_PART})")
 def backward(
     q: np.ndarray,
     k: np.ndarray,
     v: np.ndarray,
     q_starts: np.ndarray,
     k_starts: np.ndarray,
-    chances: np.ndarray,
-    scratch: np.ndarray,
+    bias: np.ndarray,
+    causal: bool,
+    kept: np.ndarray,
+    lines: np.ndarray,
+    sums: np.ndarray,
+    draws: int,
     key: int,
     rate: np.float32,
     d_bias: np.ndarray,
@@ -110,25 +143,39 @@ def backward(
     dv: np.ndarray,
 ) -> None:
     """Write `dq`, `dk` and `dv`, and add to `d_bias` unless it has no rows."""
-    heads, keys, columns = chances.shape
-    width, zero = q.shape[1] // heads, d_bias.shape[1] // 2
-    scale, kept, ds = np.float32(1 / np.sqrt(width)), scratch[1], scratch[2]
+    width = q.shape[1] // len(bias)
+    scale = np.float32(1 / np.sqrt(width))
+    panels = sums.shape[2] // LANES
+    turned, ds, keys, packed = lines[:1], lines[3], lines[4 : 4 + panels], lines[4 + panels :]
+    zeros, d_queries, d_keys, d_values = sums[0, :1], sums[1], sums[2], sums[3]
+    _clear(zeros)
+    used = 0
     for s in range(len(q_starts) - 1):
         q0, q1, k0, k1 = q_starts[s], q_starts[s + 1], k_starts[s], k_starts[s + 1]
-        for h in range(heads):
-            d0, d1, p = h * width, (h + 1) * width, chances[h, k0:k1]
-            _scores(ds, v[k0:k1, d0:d1], d_out[q0:q1, d0:d1], scratch[0])
+        for h in range(len(bias)):
+            units = slice(h * width, (h + 1) * width)
+            pack(keys, k[k0:k1, units])
+            _clear(d_keys[: k1 - k0])
+            _clear(d_values[: k1 - k0])
             for i in range(0, q1 - q0, LANES):
-                mean = filled(0)
-                for j in range(len(p)):
-                    chance = dropped(load(p, j, i), key + (h * keys + k0 + j) * columns + i, rate)
-                    store(kept, j, i, chance)
-                    mean += chance * load(ds, j, i)
-                for j in range(len(p)):
-                    d_score = load(kept, j, i) * load(ds, j, i) - load(p, j, i) * mean
-                    store(ds, j, i, d_score * scale)
-                    if len(d_bias):
-                        store(d_bias, h, zero + i - j, load(d_bias, h, zero + i - j) + d_score)
-            _product(dv[k0:k1, d0:d1], kept[: len(p), : q1 - q0], d_out[q0:q1, d0:d1])
-            _product(dk[k0:k1, d0:d1], ds[: len(p), : q1 - q0], q[q0:q1, d0:d1])
-            _product(dq[q0:q1, d0:d1], ds[: len(p), : q1 - q0].T, k[k0:k1, d0:d1])
+                block = slice(q0 + i, min(q0 + i + LANES, q1))
+                count = block.stop - block.start
+                seen = min(i + LANES, k1 - k0) if causal else k1 - k0
+                p = kept[used : used + seen] if len(kept) else lines[1, :seen]
+                used += seen
+                if not len(kept):
+                    pack_transpose(turned, q[block, units])
+                    product(p, zeros, k[k0 : k0 + seen, units], turned)
+                    _softmax(p, scale, bias, h, i)
+                chances = _after_dropout(p, lines[2], key + (h * len(k) + k0) * draws + i, draws, rate)
+                pack_transpose(turned, d_out[block, units])
+                product(ds, zeros, v[k0 : k0 + seen, units], turned)
+                _softmax_backward(ds, p, chances, scale, d_bias, h, i)
+                pack(packed, d_out[block, units])
+                product(d_values, d_values, chances[:seen, :count], packed)
+                pack(packed, q[block, units])
+                product(d_keys, d_keys, ds[:seen, :count], packed)
+                product(d_queries, zeros, ds[:seen, :count].T, keys)
+                copy_columns(dq[block, units], d_queries)
+            copy_columns(dk[k0:k1, units], d_keys)
+            copy_columns(dv[k0:k1, units], d_values)

@@ -24,12 +24,13 @@ _FLOAT = ir.FloatType()
 _LINE, _HALF = ir.VectorType(_FLOAT, LANES), ir.VectorType(_FLOAT, LANES // 2)
 
 
-class _Emitter:
+class Emitter:
     """Vector operations on a tile's operands, which are named by their position in the call."""
 
     def __init__(self, context: Any, builder: Any, signature: Any, args: Any) -> None:
         self.builder, self.args, self.types = builder, args, signature.args
-        self.arrays = [context.make_array(signature.args[n])(context, builder, args[n]) for n in range(3)]
+        arrays = ((kind, arg) for kind, arg in zip(self.types, args, strict=True) if kind != types.intp)
+        self.arrays = [context.make_array(kind)(context, builder, arg) for kind, arg in arrays]
 
     def size(self, array: int, axis: int) -> Any:
         return self.builder.extract_value(self.arrays[array].shape, axis)
@@ -70,13 +71,13 @@ class _Emitter:
         return [self.builder.add(self.args[argument], cgutils.intp_t(n)) for n in range(count)]
 
 
-def _tile(emit: Callable[[_Emitter, int], None], max_rows: int) -> Any:
+def _tile(emit: Callable[[Emitter, int], None], max_rows: int) -> Any:
     """Make `tile(c, a, b, i, j, rows)`, with code unrolled for each number of rows up to `max_rows`."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         for rows in range(max_rows, 0, -1):
             with builder.if_then(builder.icmp_signed("==", args[5], cgutils.intp_t(rows))):
-                emit(_Emitter(context, builder, signature, args), rows)
+                emit(Emitter(context, builder, signature, args), rows)
         return context.get_dummy_value()
 
     def tile(_: Any, c: Any, a: Any, b: Any, i: Any, j: Any, rows: Any) -> Any:
@@ -85,7 +86,7 @@ def _tile(emit: Callable[[_Emitter, int], None], max_rows: int) -> Any:
     return intrinsic(tile)
 
 
-def _emit_outer(e: _Emitter, count: int) -> None:
+def _emit_outer(e: Emitter, count: int) -> None:
     """c[i:i+count, j:j+16] += a[i:i+count] @ b, as a sum of outer products."""
     rows, j = e.indices(3, count), e.args[4]
     totals = [cgutils.alloca_once_value(e.builder, e.load(_LINE, 0, i, j)) for i in rows]
@@ -97,12 +98,12 @@ def _emit_outer(e: _Emitter, count: int) -> None:
         e.builder.store(e.builder.load(total), e.pointer(_LINE, 0, i, j), align=4)
 
 
-def _emit_dots(registers: int, halves: int) -> Callable[[_Emitter, int], None]:
+def _emit_dots(registers: int, halves: int) -> Callable[[Emitter, int], None]:
     """A row of the tile has `registers`, each of which holds the partial sums of `halves` columns."""
     half = _HALF.count
     kind, lanes = ir.VectorType(_FLOAT, half * halves), range(half * halves)
 
-    def emit(e: _Emitter, count: int) -> None:
+    def emit(e: Emitter, count: int) -> None:
         """c[i:i+count, j:j+width] += the dot products of those rows of a and b."""
         rows, columns = e.indices(3, count), e.indices(4, registers * halves)
         groups = [columns[n : n + halves] for n in range(0, len(columns), halves)]
@@ -139,13 +140,6 @@ def add_product(c: np.ndarray, a: np.ndarray, panel: np.ndarray, j: int) -> None
         rows = (len(c) - i) // tiles_left  # even tiles: one of few rows would wait on its own sums
         _outer(c, a, panel, i, j, rows)
         i += rows
-
-
-@helper
-def add_products(c: np.ndarray, a: np.ndarray, panels: np.ndarray) -> None:
-    """c (M, N) += a @ panels (N / 16, K, 16). Unpacked, a wide matrix's rows would collide in cache."""
-    for number in range(len(panels)):
-        add_product(c, a, panels[number], number * LANES)
 
 
 @helper

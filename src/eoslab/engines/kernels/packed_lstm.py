@@ -10,7 +10,7 @@ import numpy as np
 
 from eoslab.engines.kernels.cell import cell_backward, cell_forward
 from eoslab.engines.kernels.jit import kernel
-from eoslab.engines.kernels.matmul import add_products
+from eoslab.engines.kernels.panels import product
 
 
 @kernel("void(f4[:, :, ::1], i8[::1], f4[:, ::1], f4[:, :, ::1], f4[:, :, ::1], b1)")
@@ -26,7 +26,7 @@ def forward(
     for t in range(len(starts) - 1):
         first, end = starts[t], starts[t + 1]
         if t or not blank:
-            add_products(gates[first:end], state[0], weights)
+            product(gates[first:], gates[first:], state[0, : end - first], weights)
         for row in range(first, end):
             h, c = state[0, row - first], state[1, row - first]
             for unit in range(len(h)):
@@ -61,7 +61,7 @@ def backward(
             for unit in range(len(dh)):
                 dh[unit] = 0
         if t or not blank:
-            add_products(d_state[0, : end - first], gates[first:end], turned)
+            product(d_state[0], d_state[0], gates[first:end], turned)
 
 
 @kernel("void(f4[:, ::1], i8[::1], f4[:, ::1])")

@@ -100,21 +100,27 @@ def store(_: Any, array: Any, row: Any, column: Any, vector: Any) -> Any:
     return types.void(array, types.intp, types.intp, VECTOR), emit
 
 
-@intrinsic
-def load_first(_: Any, array: Any, row: Any, column: Any, count: Any) -> Any:
-    """Only `count` lanes are read; the others are zero."""
+def _partial_load(otherwise: float) -> Any:
+    """Make `load(array, row, column, count)`, which reads `count` lanes and fills the others."""
 
     def emit(context: Any, build: Any, signature: Any, args: Any) -> Any:
         place, vector = _place(context, build, signature, args), cgutils.alloca_once(build, _FLOATS)
         with build.if_else(_is_partial(build, args[3])) as (some, whole):
             with some:
-                rest = cgutils.int32_t(4), _first(build, args[3]), _FLOATS(None)
+                rest = cgutils.int32_t(4), _first(build, args[3]), _FLOATS(otherwise)
                 build.store(_call(build, "llvm.masked.load.v16f32.p0", _FLOATS, place, *rest), vector)
             with whole:
                 build.store(build.load(place, align=4), vector)
         return build.load(vector)
 
-    return VECTOR(array, types.intp, types.intp, types.intp), emit
+    def load_some(_: Any, array: Any, row: Any, column: Any, count: Any) -> Any:
+        return VECTOR(array, types.intp, types.intp, types.intp), emit
+
+    return intrinsic(load_some)
+
+
+load_first = _partial_load(0.0)
+load_first_logits = _partial_load(-math.inf)
 
 
 def _store_in_pieces(build: Any, vector: Any, place: Any, count: Any) -> None:
@@ -167,6 +173,14 @@ def total(_: Any, vector: Any) -> Any:
     def emit(context: Any, build: Any, signature: Any, args: Any) -> Any:
         start = ir.FloatType()(-0.0)
         return _call(build, "llvm.vector.reduce.fadd.v16f32", start.type, start, *args, fastmath=("reassoc",))
+
+    return types.float32(VECTOR), emit
+
+
+@intrinsic
+def largest(_: Any, vector: Any) -> Any:
+    def emit(context: Any, build: Any, signature: Any, args: Any) -> Any:
+        return _call(build, "llvm.vector.reduce.fmax.v16f32", ir.FloatType(), *args)
 
     return types.float32(VECTOR), emit
 

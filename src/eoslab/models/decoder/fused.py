@@ -8,7 +8,8 @@ import torch
 
 from eoslab.core.specs.runs import Seq2SeqRun
 from eoslab.core.vocabulary import BOS, PAD, Vocabularies
-from eoslab.engines.fused_blocks import Blocks, Chain, Sequences
+from eoslab.engines.fused_blocks import Blocks, Chain
+from eoslab.engines.fused_layout import Sequences
 from eoslab.engines.fused_learner import aligned_zeros
 from eoslab.engines.learner import Pairs, step_seed
 from eoslab.engines.torch_twin import TorchTwin
@@ -57,7 +58,7 @@ class FusedDecoderLearner(TorchTwin):
         feed_forward = blocks.feed_forward if spec.activation == "relu" else blocks.gelu_feed_forward
 
         chain = Chain(blocks.embed("embedding.weight", text.tokens, 1, added))
-        attend = partial(blocks.self_attention, sequences=text, **to_attention)
+        attend = partial(blocks.self_attention, sequences=text, causal=True, **to_attention)
         for layer in range(spec.layers):
             chain.then(blocks.residual(f"attention.{layer}", chain.x, attend))
             if layer == spec.layers - 1:  # nothing reads the source's last states

@@ -11,7 +11,7 @@ import numpy as np
 import torch
 
 from eoslab.core.files import Arrays
-from eoslab.engines.fused_blocks import Sequences, bias_table, distances
+from eoslab.engines.fused_layout import Sequences, bias_table, distances
 from eoslab.engines.kernels.rows import gather_rows
 from eoslab.models.decoder.settings import DecoderOnly
 

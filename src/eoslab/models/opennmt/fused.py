@@ -7,7 +7,8 @@ import numpy as np
 
 from eoslab.core.specs.runs import Seq2SeqRun
 from eoslab.core.vocabulary import BOS, PAD
-from eoslab.engines.fused_blocks import Blocks, Chain, Sequences, bias_table
+from eoslab.engines.fused_blocks import Blocks, Chain
+from eoslab.engines.fused_layout import Sequences, bias_table
 from eoslab.engines.learner import Pairs
 from eoslab.engines.torch_twin import TorchTwin
 from eoslab.models.opennmt.layout import SINUSOIDS, layout
@@ -42,11 +43,9 @@ class FusedTransformerLearner(TorchTwin):
             chain.then(blocks.normalise(f"{side}.layer_norm", chain.x))
             return chain
 
-        attend = blocks.self_attention
-        encoder = stack(
-            "encoder", source.tokens, source, self=partial(attend, sequences=source, bias=unmasked)
-        )
-        d_encoded = np.zeros_like(encoder.x)
+        attend = partial(blocks.self_attention, sequences=source, bias=unmasked, causal=False)
+        encoder = stack("encoder", source.tokens, source, self=attend)
+        d_encoded = blocks.zeros_like(encoder.x)
         cross = partial(
             blocks.cross_attention,
             asking=target,
@@ -55,9 +54,8 @@ class FusedTransformerLearner(TorchTwin):
             encoded=encoder.x,
             d_encoded=d_encoded,
         )
-        decoder = stack(
-            "decoder", read, target, self=partial(attend, sequences=target, bias=causal), cross=cross
-        )
+        attend = partial(blocks.self_attention, sequences=target, bias=causal, causal=True)
+        decoder = stack("decoder", read, target, self=attend, cross=cross)
         loss, through_loss = blocks.loss("generator", decoder.x, target.tokens, spec.label_smoothing)
 
         def backward() -> None:

@@ -30,14 +30,14 @@ def _widened(width: int) -> int:
 
 
 def _panels(matrix: np.ndarray) -> np.ndarray:
-    products.pack(panels := aligned_empty(matrix.shape[1] // LANES, len(matrix), LANES), matrix)
+    products.pack(panels := aligned_empty(matrix.shape[1] // LANES, len(matrix), LANES), matrix, False)
     return panels
 
 
 def _turned(matrix: np.ndarray) -> np.ndarray:
     """The panels of its transpose."""
     panels = aligned_empty(_widened(len(matrix)) // LANES, matrix.shape[1], LANES)
-    products.pack_transpose(panels, matrix)
+    products.pack(panels, matrix, True)
     return panels
 
 
@@ -89,14 +89,13 @@ class Layer:
         first = self.starts[int(self.blank)]
         to_state, to_inputs = (_turned(self.w[key(kind)]) for kind in _MATRICES)
         packed_lstm.backward(to_state, self.starts, gates, self.saved, d_outputs, d_state, self.blank)
-        scratch = aligned_empty(products.TERMS, LANES)
-        products.sum_outer(
-            dw[key("weight_hh")], self.saved[0, first:], gates[first:], products.NO_BIAS, scratch
-        )
-        products.sum_outer(dw[key("weight_ih")], self.inputs, gates, dw[key("bias_ih")][None], scratch)
+        scratch = aligned_empty(*products.SCRATCH)
+        products.sum_outer(dw[key("weight_hh")], self.saved[0, first:], gates[first:], scratch)
+        products.sum_outer(dw[key("weight_ih")], self.inputs, gates, scratch)
+        products.sum_rows(dw[key("bias_ih")][None], gates)
         dw[key("bias_hh")][...] = dw[key("bias_ih")]
         d_inputs = aligned_empty(len(gates), LANES * len(to_inputs))
-        products.multiply(d_inputs, gates, to_inputs, products.NO_BIAS)
+        products.multiply(d_inputs, gates, to_inputs, aligned_zeros(1, d_inputs.shape[1]))
         return d_inputs
 
 
