@@ -44,8 +44,7 @@ include: "workflow/rules/newman.smk"
 rule all:
     default_target: True
     input:
-        lambda _: summary.targets("tables", "figures", "report.html"),
-        lambda _: [] if study.config.partial else study.targets(),
+        lambda _: launch.everything(),
 
 
 onstart:

@@ -4,17 +4,22 @@ The Python names in `__all__` are public, and docs/extending.md shows each. All 
 """
 
 import sys
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from eoslab.api import examples, load, metrics
-from eoslab.core.errors import EoslabError
-from eoslab.core.part_inputs import Prompts, Targets, TestSet, Until
-from eoslab.core.registry import condition, metric, mixer, model, positions, stop, task
-from eoslab.core.specs.model import Model
 from eoslab.core.version import VERSION
 from eoslab.former_names import FormerNames
 
+if TYPE_CHECKING:
+    from eoslab.api import examples, load, metrics
+    from eoslab.core.errors import EoslabError
+    from eoslab.core.part_inputs import Prompts, Targets, TestSet, Until
+    from eoslab.core.registry import condition, metric, mixer, model, positions, stop, task
+    from eoslab.core.specs.model import Model
+
 sys.meta_path.append(FormerNames())
 
+_HOMES = ("core.errors", "api", "core.part_inputs", "core.specs.model", "core.registry")
 __version__ = VERSION
 __all__ = [
     "EoslabError",
@@ -35,3 +40,15 @@ __all__ = [
     "stop",
     "task",
 ]
+
+
+def __getattr__(name: str) -> object:
+    """The names are imported on first use, so that a job which is handed over loads no library."""
+    if name not in __all__:
+        raise AttributeError(f"module 'eoslab' has no attribute {name!r}")
+    homes = (import_module(f"eoslab.{home}") for home in _HOMES)
+    return next(getattr(home, name) for home in homes if hasattr(home, name))
+
+
+def __dir__() -> list[str]:
+    return __all__

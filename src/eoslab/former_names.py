@@ -1,7 +1,6 @@
 """Lets a plug-in import the shipped parts, and their settings' types, from where release 0.2 had them."""
 
 from importlib import import_module
-from importlib.abc import Loader, MetaPathFinder
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 
@@ -26,10 +25,17 @@ _MOVED = {
 }
 
 
-class FormerNames(MetaPathFinder, Loader):
+class FormerNames:
+    """A finder and loader. `importlib.abc` has base classes, but takes longer to import than all the rest."""
+
     def find_spec(self, name: str, *_: object, **__: object) -> ModuleSpec | None:
         package, _dot, rest = name.partition(".")
-        return ModuleSpec(name, self, is_package=True) if package == "eoslab" and rest in _MOVED else None
+        if package != "eoslab" or rest not in _MOVED:
+            return None
+        return ModuleSpec(name, self, is_package=True)  # type: ignore[arg-type]
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        return None
 
     def exec_module(self, module: ModuleType) -> None:
         for home in _MOVED[module.__name__.removeprefix("eoslab.")]:

@@ -40,8 +40,7 @@ SUMMARIES = TABLES + Counter(["draw_figures", "render_report"])
 
 def seq2seq(runs, *others):
     return Counter(
-        ["write_spec", "train_seq2seq", "decode", "note_decoding", "score_outputs", "score_states"] * runs
-        + list(others)
+        ["train_seq2seq", "decode", "note_decoding", "score_outputs", "score_states"] * runs + list(others)
     )
 
 
@@ -115,7 +114,6 @@ def test_an_added_seed_or_cutoff_builds_those_runs(project):
         "split_corpus",
         "sample_dyck",
         "sample_dyck",
-        "write_spec",
         "train_dyck",
         "score_dyck",
     )
@@ -143,7 +141,7 @@ def test_a_hyperparameter_rebuilds_that_model_and_undoing_it_the_tables_alone(pr
     project.configure(mine(model_options={"stock": {"hidden": 8}}))
     assert project.planned() == SUMMARIES + seq2seq(2)
     project.configure({"dyck": {"model": {"hidden": 8}}})
-    assert project.planned("tables") == TABLES + Counter(["write_spec", "train_dyck", "score_dyck"] * 2)
+    assert project.planned("tables") == TABLES + Counter(["train_dyck", "score_dyck"] * 2)
     project.run("tables")
     assert project.metrics() != before
     project.configure({})

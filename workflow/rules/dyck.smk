@@ -21,7 +21,6 @@ rule sample_dyck:
 rule train_dyck:
     """One language model."""
     input:
-        spec=ancient(f"{RUN}/spec.json"),
         strings=ancient(lambda w: find.dyck_run(w).data.marker),
     output:
         weights=update(f"{RUN}/weights.safetensors"),
@@ -36,9 +35,10 @@ rule train_dyck:
     resources:
         **launch.resources.of_job,
     params:
+        spec=lambda w: find.folder(w).spec.text(),
         flags=launch.flags.of_job,
     shell:
-        "exec {sys.executable:q} -m eoslab.job train_dyck --spec {input.spec:q} --strings {input.strings:q}"
+        "exec {sys.executable:q} -m eoslab.job train_dyck --spec {params.spec:q} --strings {input.strings:q}"
         " --weights {output.weights:q} --log {log:q} {params.flags}"
 
 

@@ -1,15 +1,13 @@
 # From a trained run to its scores. Each result's name holds a hash of its settings and code.
+# One file stands here for each input job. The targets ask for its others, once and not for each run.
 
 
 rule decode:
     """The test sets under each stop rule, at one beam width."""
     input:
         weights=f"{RUN}/weights.safetensors",
-        record=f"{RUN}/run.json",
         split=lambda w: find.run(w).tests.marker,
-        parts=lambda w: find.run(w).tests.parts,
         named=lambda w: [test.marker for test in find.run(w).named_tests],
-        examples=lambda w: [test.files[1] for test in find.run(w).named_tests],
         length_model=find.length_model,
     output:
         outputs=f"{RUN}/decoded/{{result,beam[^/.]+}}.json",
@@ -50,11 +48,8 @@ rule score_outputs:
     """Each metric, lengths and kinds of error."""
     input:
         decoded=lambda w: [result.path for result in find.run(w).decoded],
-        limits=lambda w: [Path(result.path).with_suffix(".limits.json") for result in find.run(w).decoded],
         split=lambda w: find.run(w).tests.marker,
-        parts=lambda w: find.run(w).tests.parts,
         named=lambda w: [test.marker for test in find.run(w).named_tests],
-        examples=lambda w: [test.files[1] for test in find.run(w).named_tests],
     output:
         scores=f"{RUN}/scores/{{result,outputs-[^/]+}}.json",
     log:
@@ -79,11 +74,8 @@ rule score_states:
     """An analysis of the run's hidden states."""
     input:
         weights=f"{RUN}/weights.safetensors",
-        record=f"{RUN}/run.json",
-        twin_record=lambda w: find.twin(w)[:1],
-        twin=lambda w: find.twin(w)[1:],
+        twin=find.twin,
         split=lambda w: find.run(w).tests.marker,
-        parts=lambda w: find.run(w).tests.parts,
     output:
         scores=f"{RUN}/scores/{{result,states-[^/]+}}.json",
     log:

@@ -9,7 +9,8 @@ LENGTH_MODEL_LOG = "results/logs/runs/{experiment}/fertility/{folder}"
 
 
 rule write_spec:
-    """All the settings of one run, frozen in its folder."""
+    """All the settings of one run, frozen in its folder. A cohort reads them there, and any other training
+    job writes them itself."""
     output:
         spec="results/runs/{experiment}/{group,(fertility/)?}{folder}/spec.json",
     localrule: True
@@ -22,9 +23,7 @@ rule write_spec:
 rule train_seq2seq:
     """One model of any kind. Long jobs start early, so that cores finish together."""
     input:
-        spec=ancient(f"{RUN}/spec.json"),
         split=ancient(lambda w: find.training_split(w).marker),
-        parts=ancient(lambda w: find.training_split(w).parts),
     output:
         weights=update(f"{RUN}/weights.safetensors"),
         record=update(f"{RUN}/run.json"),
@@ -39,9 +38,10 @@ rule train_seq2seq:
     resources:
         **launch.resources.of_job,
     params:
+        spec=lambda w: find.folder(w).spec.text(),
         flags=launch.flags.of_job,
     shell:
-        "exec {sys.executable:q} -m eoslab.job train_seq2seq --spec {input.spec:q} --split {input.split:q}"
+        "exec {sys.executable:q} -m eoslab.job train_seq2seq --spec {params.spec:q} --split {input.split:q}"
         " --weights {output.weights:q} --log {log:q} {params.flags}"
 
 
@@ -67,9 +67,7 @@ rule cohorts:
 rule train_fertility:
     """The length model that all runs of one split and seed share."""
     input:
-        spec=ancient(f"{LENGTH_MODEL}/spec.json"),
         split=ancient(lambda w: find.training_split(w).marker),
-        parts=ancient(lambda w: find.training_split(w).parts),
     output:
         weights=update(f"{LENGTH_MODEL}/weights.safetensors"),
         record=update(f"{LENGTH_MODEL}/run.json"),
@@ -80,7 +78,8 @@ rule train_fertility:
     resources:
         **launch.resources.of_job,
     params:
+        spec=lambda w: find.folder(w).spec.text(),
         flags=launch.flags.of_job,
     shell:
-        "exec {sys.executable:q} -m eoslab.job train_fertility --spec {input.spec:q} --split {input.split:q}"
+        "exec {sys.executable:q} -m eoslab.job train_fertility --spec {params.spec:q} --split {input.split:q}"
         " --weights {output.weights:q} --log {log:q} {params.flags}"

@@ -54,7 +54,7 @@ def cpu() -> str:
 
 
 def describe(device: str = "cpu") -> Provenance:
-    """The environment of this process, with the libraries that it has used."""
+    """The environment of this process, with the libraries that it has loaded."""
     versions = {"eoslab": VERSION, "python": platform.python_version()}
     versions |= {name: metadata.version(name) for module, name in _LIBRARIES.items() if module in sys.modules}
     hardware = cpu() if device == "cpu" else sys.modules["torch"].cuda.get_device_name()

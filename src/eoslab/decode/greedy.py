@@ -11,6 +11,14 @@ from eoslab.decode.search import ROWS, batches
 from eoslab.engines.generator import Generator
 
 
+def _packed(kept: np.ndarray) -> np.ndarray:
+    """Where it is true, with the last put in the gaps, so that few rows of a cache have to move."""
+    count = kept.sum()
+    places = np.arange(count)
+    places[~kept[:count]] = count + np.flatnonzero(kept[count:])
+    return places
+
+
 @torch.no_grad()
 def greedy(
     model: Generator,
@@ -45,7 +53,7 @@ def greedy(
             for row, token in zip(rows.tolist(), tokens.tolist(), strict=True):
                 outputs[row].append(token)
             position += 1
-            (going,) = np.nonzero(position < np.maximum(least[rows], cuts[:, rows].max(axis=0, initial=0)))
+            going = _packed(position < np.maximum(least[rows], cuts[:, rows].max(axis=0, initial=0)))
             if 0 < len(going) < len(rows):
                 model.select(torch.tensor(going))
             rows = rows[going]

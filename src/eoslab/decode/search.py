@@ -10,6 +10,7 @@ from eoslab.core.vocabulary import BOS, EOS, PAD, pad
 from eoslab.engines.generator import Generator
 
 ROWS = 256  # hypotheses decoded at once
+_TOKENS = 2**14  # of a batch's sources, so that what is kept of them stays near the core
 _SCORES = 2**24  # of one head's attention over a batch's sources
 
 
@@ -19,7 +20,8 @@ def batches(order: Sequence[int], sources: Sequence[Sequence[int]], rows: int) -
     longest = 0
     for index in order:
         longest = max(longest, len(sources[index]))
-        if len(batch) == rows or (batch and (len(batch) + 1) * longest**2 > _SCORES):
+        tokens = (len(batch) + 1) * longest
+        if len(batch) == rows or (batch and (tokens > _TOKENS or tokens * longest > _SCORES)):
             yield batch
             batch = []
             longest = len(sources[index])

@@ -1,5 +1,8 @@
 """Multi-head attention in PyTorch, with a cache for decoding. Heads are (B, heads, T, width)."""
 
+from collections.abc import Mapping
+from typing import NamedTuple
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
@@ -23,13 +26,55 @@ def attend(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor, dropout: n
     return mixed.transpose(1, 2).flatten(2)
 
 
+class _Growing(NamedTuple):
+    """A tensor that lies at the start of a longer buffer."""
+
+    filled: Tensor
+    buffer: Tensor
+    axis: int
+
+
 class Cache(dict[object, Tensor]):
     """What a decoder has computed so far, each with a row for each hypothesis."""
 
+    def __init__(self, known: Mapping[object, Tensor] = {}) -> None:
+        super().__init__(known)
+        self._growing: dict[object, _Growing] = {}
+
+    def _grown(self, key: object) -> _Growing | None:
+        """None if a mixer has since put something else under `key`."""
+        found = self._growing.get(key)
+        return found if found and found.filled is self.get(key) else None
+
+    def _keep(self, key: object, buffer: Tensor, axis: int, length: int) -> None:
+        self[key] = buffer.narrow(axis, 0, length)
+        self._growing[key] = _Growing(self[key], buffer, axis)
+
     def extend(self, key: object, new: Tensor, axis: int = 2) -> Tensor:
-        """Join `new` to what is under `key`, and return the whole."""
-        self[key] = torch.cat([self[key], new], axis) if key in self else new
+        """Join `new` to what is under `key`, and return the whole. Its buffer doubles when it is full."""
+        if key not in self or new.requires_grad:
+            self[key] = torch.cat([self[key], new], axis) if key in self else new
+            return self[key]
+        old, grown = self[key], self._grown(key)
+        start = old.shape[axis]
+        length = start + new.shape[axis]
+        if grown and length <= grown.buffer.shape[axis]:
+            buffer = grown.buffer
+        else:
+            shape = list(old.shape)
+            shape[axis] = 2 * length
+            buffer = old.new_empty(shape)
+            buffer.narrow(axis, 0, start).copy_(old)
+        buffer.narrow(axis, start, length - start).copy_(new)
+        self._keep(key, buffer, axis, length)
         return self[key]
 
     def select(self, rows: Tensor) -> None:
-        self.update({key: value[rows.to(value.device)] for key, value in self.items()})
+        """In a buffer, only the rows that change their place are copied."""
+        in_place = {key: grown for key in self if (grown := self._grown(key)) and len(rows) <= len(self[key])}
+        self.update({key: value[rows.to(value.device)] for key, value in self.items() if key not in in_place})
+        for key, (filled, buffer, axis) in in_place.items():
+            sources = rows.to(buffer.device)
+            (moved,) = torch.where(sources != torch.arange(len(rows), device=buffer.device))
+            filled[moved] = filled[sources[moved]]
+            self._keep(key, buffer[: len(rows)], axis, filled.shape[axis])

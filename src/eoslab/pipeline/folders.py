@@ -162,9 +162,9 @@ class Result:
         key = [self.settings and self.settings.settings(), revisions.raised(own), revisions.plugged_in(own)]
         return f"{self.run.path}/{self.prefix}-{digest([key, self.code, self.after])}.json"
 
-    @property
+    @cached_property
     def name(self) -> str:
-        return Path(self.path).stem
+        return self.path.rpartition("/")[2].removesuffix(".json")
 
 
 @dataclass(frozen=True)
@@ -234,7 +234,7 @@ class Seq2SeqRunFolder(TrainedFolder[Seq2SeqRun]):
         widest: Decoding = self.evaluation.decodings[-1]
         return json.dumps({"decoding": widest.settings(), "outputs": self.decoded[0].name}, sort_keys=True)
 
-    @property
+    @cached_property
     def parts(self) -> dict[str, str]:
         parts = {"trained": self.marker, "scores": self.scores.path}
         parts |= {f"states/{name}": result.path for name, result in self.states.items()}
@@ -242,15 +242,21 @@ class Seq2SeqRunFolder(TrainedFolder[Seq2SeqRun]):
 
     @property
     def targets(self) -> list[str]:
-        weights = [folder.weights for folder in (self, self.length_model) if folder]
-        return [*self.parts.values(), *weights, *self.for_opening]
+        weights = [one.weights for one in (self, self.length_model) if one and Path(one.marker).exists()]
+        return [*self.parts.values(), *weights, *self.companions]
 
     @property
-    def for_opening(self) -> list[str]:
-        """What a user may read after the study: its outputs, their examples, and how it decodes."""
-        stops = [f"{self.path}/stops/{result.name}" for result in self.decoded]
-        examples = [path for folder in (self.tests, *self.named_tests) for path in folder.files]
-        return [*(result.path for result in self.decoded), *examples, *stops, f"{self.path}/decoding.json"]
+    def companions(self) -> list[str]:
+        """The files that jobs and users read, but that no summary is made from."""
+        data: list[Folder[Spec]] = [self.tests, *self.named_tests]
+        own = [f"{self.path}/decoding.json"]
+        if not Path(self.marker).exists():  # so its outputs will be made anyway
+            data.append(self.data)
+        else:
+            for result in self.decoded:
+                own += [result.path, f"{self.path}/decoded/{result.name}.limits.json"]
+                own += [f"{self.path}/stops/{result.name}"]
+        return own + [path for folder in data for path in folder.files]
 
 
 RunFolder = DyckRunFolder | Seq2SeqRunFolder

@@ -21,6 +21,9 @@ JOBS = {
     "draw_figures": "eoslab.report.figures.build:draw_all",
     "render_report": "eoslab.report.page:write_report",
 }
+# The rules that a study has many jobs of, which a local study forks from `eoslab.job.server`.
+REPEATED = {rule for rule in JOBS if rule.startswith(("sample_", "train_", "decode", "score_"))}
+SERVER = "EOSLAB_JOB_SERVER"  # the variable that holds its folder
 
 
 def module_of(rule: str) -> str:

@@ -16,7 +16,7 @@ from eoslab.core.errors import EoslabError
 from eoslab.core.files import read_json, write_json
 from eoslab.core.progress import FORECAST, WATCHED
 from eoslab.core.specs.base import digest
-from eoslab.pipeline import costs, history, preemption
+from eoslab.pipeline import costs, history, preemption, tuning
 from eoslab.pipeline.adopt import adopt
 from eoslab.pipeline.ending import ending
 from eoslab.pipeline.flags import Flags, forced_runs
@@ -24,6 +24,7 @@ from eoslab.pipeline.folders import Seq2SeqRunFolder
 from eoslab.pipeline.keep import notice
 from eoslab.pipeline.lookup import Lookup
 from eoslab.pipeline.resources import Resources, on_cluster
+from eoslab.pipeline.serving import serve_jobs
 from eoslab.pipeline.study import Study
 from eoslab.pipeline.summary import Summary
 
@@ -50,6 +51,7 @@ class Launch:
     """A study under Snakemake's `workflow`, with all that its rules ask for."""
 
     def __init__(self, workflow: Any, settings: Mapping[str, Any]) -> None:
+        tuning.plan_quickly()
         self._workflow = workflow
         self._started = time.time()
         self._frozen = read_json(Path(os.environ[_FROZEN])) if is_queued_job(workflow) else None
@@ -63,6 +65,14 @@ class Launch:
         self.resources = Resources(workflow, self.study.config, self.find)
         self.flags = Flags(self.study, self.find, self.resources, cache(self._forced))
         self.summaries = {name: Summary(self.study, name) for name in (self.study.config.scale, "published")}
+
+    def everything(self) -> list[str]:
+        """Each file once, and none that the summary asks for, since Snakemake takes long over each."""
+        summary = self.summaries[self.study.config.scale]
+        results = [] if self.study.config.partial else self.study.targets()
+        wanted = dict.fromkeys(summary.targets("tables", "figures", "report.html") + results)
+        sources = set(summary.sources)
+        return [path for path in wanted if path not in sources]
 
     def _forced(self) -> set[str]:
         return set(self._frozen["forced"]) if self._frozen else forced_runs(self._workflow, self.study)
@@ -86,8 +96,9 @@ class Launch:
         if WATCHED in os.environ:
             self._tell_forecast()
         if not on_cluster(self._workflow):
-            self._stop_polling()
+            tuning.stop_polling(self._workflow)
             devices.give_jobs_huge_pages()
+            serve_jobs()
             return
         for folder in self.study.runs:
             if isinstance(folder, Seq2SeqRunFolder):
@@ -96,14 +107,6 @@ class Launch:
         write_json(path := Path(f"results/logs/submitted/{digest(frozen)}.json").resolve(), frozen)
         os.environ[_FROZEN] = str(path)  # which submitted jobs inherit
         preemption.watch()
-
-    def _stop_polling(self) -> None:
-        """Lift Snakemake's default limit on submissions, which only a cluster needs. Under a limit, each
-        finished job leaves a timer that plans again every second, and those add up.
-        """
-        scheduler = self._workflow.scheduler
-        if (limit := scheduler.job_rate_limiter) and (limit.max_jobs, limit.timespan) == (100, 1):
-            scheduler.job_rate_limiter = None
 
     def finish(self) -> None:
         """`eoslab run` ends with the short summary, and plain Snakemake with the tables."""

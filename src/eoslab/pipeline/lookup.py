@@ -94,11 +94,11 @@ class Lookup:
         return [folder.weights] if folder else []
 
     def twin(self, wildcards: Wildcards) -> list[str]:
-        """The record and the weights of the run that an analysis compares this one with, if there is one."""
+        """The weights of the run that an analysis compares this one with, if there is one."""
         analysis = self.result(wildcards).settings
         assert isinstance(analysis, Analysis)
         twin = self.run(wildcards).twin(analysis)
-        return twin.files if twin else []
+        return [twin.weights] if twin else []
 
 
 def _not_planned(name: str) -> EoslabError:

@@ -28,9 +28,13 @@ class Resources:
         self._workflow = workflow
         self._config = config
         self._find = find
+        self._costs: dict[str, costs.Cost] = {}
 
     def _cost(self, wildcards: Wildcards) -> costs.Cost:
-        return costs.of(self._find.made(wildcards), "cuda" if self._config.device == "cuda" else "cpu")
+        made = self._find.made(wildcards)
+        if made.path not in self._costs:
+            self._costs[made.path] = costs.of(made, "cuda" if self._config.device == "cuda" else "cpu")
+        return self._costs[made.path]
 
     def takes_device(self, wildcards: Wildcards) -> bool:
         """Whether the job runs a model that could be on a GPU."""
@@ -55,7 +59,7 @@ class Resources:
 
     def threads(self, wildcards: Wildcards) -> int:
         """One, so that results repeat exactly, except for a model so large that it belongs on a GPU."""
-        if self.gpu(wildcards) or not self._cost(wildcards).needs_gpu:
+        if not self._cost(wildcards).needs_gpu or self.gpu(wildcards):
             return 1
         return 8 if on_cluster(self._workflow) else min(8, devices.cores())
 
@@ -75,7 +79,16 @@ class Resources:
         return defaults["slurm_partition"].raw if "slurm_partition" in defaults else None
 
     @property
+    def _heeded(self) -> bool:
+        """Whether there is a cluster or a limit. If not, Snakemake need not work out what jobs ask for."""
+        settings = self._workflow.resource_settings
+        limits = set(settings.resources) - {"_cores", "_nodes"}
+        return bool(self._workflow.remote_exec or settings.nodes or limits)
+
+    @property
     def of_job(self) -> dict[str, Callable[..., object]]:
+        if not self._heeded:
+            return {}
         partition = {"slurm_partition": self._partition} if self._config.gpu_partition else {}
         return {"runtime": self._runtime, "mem_mb": self._mem_mb, "gpu": self.gpu, **partition}
 
@@ -86,7 +99,11 @@ class Resources:
         partition = {"slurm_partition": config.gpu_partition} if gpu and config.gpu_partition else {}
         return {"runtime": _COHORT_MINUTES, "mem_mb": 16_000, "gpu": gpu, **partition}
 
-    def group(self, wildcards: Wildcards) -> str | None:
+    @property
+    def group(self) -> Callable[[Wildcards], str | None] | None:
+        return self._group if self._heeded else None
+
+    def _group(self, wildcards: Wildcards) -> str | None:
         """Decoding and scoring go to a cluster as one job, unless just one of them wants a card."""
         large = costs.of(self._find.folder(wildcards)).needs_gpu
         return None if large or self._config.device == "cuda" else "evaluate"

@@ -66,7 +66,7 @@ class Study:
             )
         names = [experiment] if experiment else list(chosen)
         results = [path for folder in self.runs if folder.run.experiment in names for path in folder.targets]
-        return results + [path for name in names for path in chosen[name].also_builds]
+        return [*dict.fromkeys(results), *(path for name in names for path in chosen[name].also_builds)]
 
     def unpublished(self) -> list[str]:
         return [path for folder in self.runs if lacks(folder.run) for path in folder.targets]

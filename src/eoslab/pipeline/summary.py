@@ -69,7 +69,7 @@ class Summary:
     def text(self) -> str:
         return json.dumps(self.contents.model_dump(mode="json"), sort_keys=True)
 
-    @property
+    @cached_property
     def contents_file(self) -> str:
         prefix = "partial-" if self.study.config.partial else ""
         return f"{self.folder}/.contents/{prefix}{digest(self.text)}.json"
@@ -86,11 +86,10 @@ class Summary:
 
     def targets(self, *names: str) -> list[str]:
         """With the CSV files and the runs' outputs, so that whichever was deleted is made again."""
-        runs = [] if self.name == "published" or self.study.config.partial else self.study.runs
-        outputs = [
-            path for folder in runs if isinstance(folder, Seq2SeqRunFolder) for path in folder.for_opening
-        ]
-        return [self.contents_file, *(f"{self.folder}/{name}" for name in (*_COLLECTED, *names)), *outputs]
+        every = [] if self.name == "published" or self.study.config.partial else self.study.runs
+        runs = [folder for folder in every if isinstance(folder, Seq2SeqRunFolder)]
+        companions = dict.fromkeys(path for folder in runs for path in folder.companions)
+        return [self.contents_file, *(f"{self.folder}/{name}" for name in (*_COLLECTED, *names)), *companions]
 
 
 def _outputs(run: RunFolder) -> Outputs | None:

@@ -7,7 +7,7 @@ from typing_extensions import TypedDict
 
 from eoslab.core import provenance, revisions
 from eoslab.core.errors import EoslabError
-from eoslab.core.files import Arrays, read_json, write_arrays, write_json
+from eoslab.core.files import Arrays, read_json, write_arrays, write_json, write_text
 from eoslab.core.specs.data import Side
 from eoslab.core.specs.dyck import DyckRun
 from eoslab.core.specs.runs import FertilityRun, Seq2SeqRun
@@ -119,6 +119,7 @@ class Recorder:
 
     def __init__(self, weights: Path, spec: DyckRun | Seq2SeqRun | FertilityRun) -> None:
         self._weights = weights
+        write_text(weights.with_name(SPEC), f"{spec.text()}\n")
         self._versions = spec.model.versions() if isinstance(spec, Seq2SeqRun) else {}
         self._head = {
             "format": FORMAT,

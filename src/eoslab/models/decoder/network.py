@@ -14,7 +14,7 @@ from eoslab.core.vocabulary import PAD, SPECIALS
 from eoslab.engines.network import ReadsWords
 from eoslab.models.attention import Cache
 from eoslab.models.decoder.layers import Context, Glorot
-from eoslab.models.decoder.numbering import Numbering
+from eoslab.models.decoder.numbering import Counter, Numbering
 from eoslab.models.decoder.settings import DecoderOnly
 
 
@@ -107,14 +107,20 @@ class Decoder(ReadsWords):
 
     def _read(self, tokens: Tensor, context: Context, caches: list[Cache]) -> Tensor:
         """The states after `tokens` (B, T), which follow those in the `caches`."""
+        x = self._mixed(tokens, context, caches)
+        return self.norm(x + self.dropout(self.feed[-1](x)))
+
+    def _mixed(self, tokens: Tensor, context: Context, caches: list[Cache]) -> Tensor:
+        """Up to the last mixer, which is as far as a source need go."""
         x = self.embedding(tokens)
         if hasattr(self.scheme, "embed"):
             x = x + self.scheme.embed(context.positions)
         x = self.dropout(x)
-        for mixer, feed, cache in zip(self.mixers, self.feed, caches, strict=True):
+        for layer, (mixer, cache) in enumerate(zip(self.mixers, caches, strict=True)):
+            if layer:
+                x = x + self.dropout(self.feed[layer - 1](x))
             x = x + self.dropout(mixer(x, cache, context))
-            x = x + self.dropout(feed(x))
-        return self.norm(x)
+        return x
 
     def _logits(self, states: Tensor) -> Tensor:
         return (
@@ -152,31 +158,26 @@ class Decoder(ReadsWords):
         """For a reference of `length` tokens, and EOS."""
         self.numbering.require(self._needed(source, length + 1))
 
-    def _go_on(self, ids: np.ndarray, real: np.ndarray) -> Tensor:
-        rows = self._rows
-        rows["ids"] = np.hstack([rows["ids"], ids])
-        rows["real"] = np.hstack([rows["real"], real])
-        positions = self.numbering.counted(rows["ids"], rows["real"], self.words)
-        if self.numbering.spreads:  # an output that runs on is cut by `room`, or is wrong already
-            positions = np.take_along_axis(rows["tables"], positions.clip(max=self.scheme.places - 1), 1)
-        context = Context(self.scheme, self._tensor(positions), self._tensor(rows["real"]), ids.shape[1])
-        return self._read(self._tensor(ids), context, self._caches)
-
     def start(self, sources: np.ndarray) -> None:
         ids, real = self._prompt(sources)
         self._caches = [Cache() for _ in self.mixers]
-        self._rows = {"ids": ids[:, :0], "real": real[:, :0]}
-        if self.numbering.spreads:
-            needed = self.numbering.counted(ids, real, self.words).max(1) + 1
-            self._rows["tables"] = self.numbering.tables(sources, needed, None)
-        self._go_on(ids, real)
+        self._seen = Cache()
+        self._counter = Counter(self.numbering, self.words, sources, ids, real)
+        self._mixed(self._tensor(ids), self._context(self._counter.first, real), self._caches)
+
+    def _context(self, positions: np.ndarray, real: np.ndarray) -> Context:
+        """For tokens that follow those seen so far."""
+        every_position = self._seen.extend("positions", self._tensor(positions), 1)
+        every_real = self._seen.extend("real", self._tensor(real), 1)
+        return Context(self.scheme, every_position, every_real, real.shape[1])
 
     def step(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
         ids = tokens.cpu().numpy()[:, None]
-        states = self._go_on(ids, np.ones(ids.shape, bool))[:, 0]
+        context = self._context(self._counter.next(ids), np.ones(ids.shape, bool))
+        states = self._read(self._tensor(ids), context, self._caches)[:, 0]
         return self._logits(states), states
 
     def select(self, rows: Tensor) -> None:
-        self._rows = {name: array[rows.cpu().numpy()] for name, array in self._rows.items()}
-        for cache in self._caches:
+        self._counter.select(rows.cpu().numpy())
+        for cache in (self._seen, *self._caches):
             cache.select(rows)

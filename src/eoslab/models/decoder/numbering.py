@@ -38,7 +38,7 @@ class Numbering:
         what an example `needed`, so that the draws follow from its source alone."""
         self.require(int(needed.max()))
         if seed is None:
-            rngs = (np.random.default_rng(source[source != PAD].tolist()) for source in sources)
+            rngs = (np.random.default_rng(source[source != PAD].astype(np.uint32)) for source in sources)
             drawn = [self._scheme.spread(rng, None) for rng in rngs]
         else:
             rng = np.random.default_rng([seed, zlib.crc32(sources.astype(np.int64).tobytes())])
@@ -64,3 +64,40 @@ class Numbering:
                 f"{self._scheme.places:,} for each. Use shorter examples, or train with more: the scheme's "
                 "settings are in docs/reference.md."
             )
+
+
+class Counter:
+    """Numbers a batch's prompts, as `first`, and then each token that is decoded after them."""
+
+    def __init__(
+        self, numbering: Numbering, words: list[str], sources: np.ndarray, ids: np.ndarray, real: np.ndarray
+    ) -> None:
+        self._numbering = numbering
+        self._words = words
+        counts = numbering.counted(ids, real, words)
+        self._rows = (
+            {"ids": ids, "real": real} if numbering.reads_words else {"count": real.sum(1)[:, None] - 1}
+        )
+        if numbering.spreads:
+            self._tables = numbering.tables(sources, counts.max(1) + 1, None)
+            self._rows["table"] = np.arange(len(ids))[:, None]
+        self.first = self._spread(counts)
+
+    def _spread(self, counts: np.ndarray) -> np.ndarray:
+        if not self._numbering.spreads:
+            return counts
+        last = self._tables.shape[1] - 1  # an output that runs on is cut by `room`, or is wrong already
+        return self._tables[self._rows["table"], np.minimum(counts, last)]
+
+    def next(self, ids: np.ndarray) -> np.ndarray:
+        """Both are (B, 1)."""
+        rows = self._rows
+        if not self._numbering.reads_words:
+            rows["count"] = rows["count"] + 1
+            return self._spread(rows["count"])
+        rows["ids"] = np.hstack([rows["ids"], ids])
+        rows["real"] = np.hstack([rows["real"], np.ones(ids.shape, bool)])
+        return self._spread(self._numbering.counted(rows["ids"], rows["real"], self._words)[:, -1:])
+
+    def select(self, rows: np.ndarray) -> None:
+        self._rows = {name: array[rows] for name, array in self._rows.items()}

@@ -1,4 +1,4 @@
-"""Runs one job of the workflow: `python -m eoslab.job RULE --flag VALUE ...`.
+"""Runs a job in this process.
 
 The flags are the parameters of the rule's function. A spec is given as JSON, or as a file that holds it.
 """
@@ -115,7 +115,3 @@ def main(words: list[str]) -> int:
     finally:
         gc.freeze()  # or Python would spend a second unloading torch
     return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))

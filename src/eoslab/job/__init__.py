@@ -1,0 +1,1 @@
+"""One job of the workflow: `python -m eoslab.job RULE --flag VALUE ...`."""

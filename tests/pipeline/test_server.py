@@ -1,0 +1,91 @@
+"""Local jobs are forked from one server, and behave as if they had started by themselves."""
+
+import os
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import psutil
+import pytest
+import yaml
+from support import rows, snakemake
+
+from eoslab.core.files import read_arrays
+from eoslab.pipeline.jobs import SERVER
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has the server")
+PLUGIN = """
+import os, time
+from pathlib import Path
+
+Path("worker").write_text(f"{os.getpid()} {os.environ['OWN']}")
+time.sleep(float(os.environ["OWN"]))
+"""
+
+
+@pytest.fixture
+def job(tmp_path):
+    """Starts a job whose plug-in notes its process, and sleeps. Returns the client and the worker's id."""
+    (folder := tmp_path / "s").mkdir()
+    (tmp_path / "slow.py").write_text(PLUGIN)
+    server = subprocess.Popen([sys.executable, "-m", "eoslab.job.server", folder], stdin=subprocess.PIPE)
+    while not (folder / "socket").exists():
+        assert server.poll() is None
+        time.sleep(0.05)
+
+    def start(seconds):
+        environment = os.environ | {SERVER: str(folder), "OMP_NUM_THREADS": "1", "OWN": str(seconds)}
+        command = [sys.executable, "-m", "eoslab.job", "decode", "--plugins", "slow.py"]
+        client = subprocess.Popen(command, cwd=tmp_path, env=environment, stderr=subprocess.PIPE, text=True)
+        note = tmp_path / "worker"
+        while not note.exists() or not note.read_text():
+            time.sleep(0.05)
+        worker, own = note.read_text().split()
+        assert own == str(seconds)
+        assert psutil.Process(int(worker)).ppid() == server.pid
+        return client, int(worker)
+
+    yield start
+    server.communicate(timeout=30)  # so no worker is left
+    assert not folder.exists()
+
+
+def test_a_workers_errors_and_status_are_its_clients(job):
+    client, _ = job(0)
+    assert "the following arguments are required: --output" in client.communicate()[1]
+    assert client.returncode == 2
+
+
+def test_a_worker_ends_with_its_client(job):
+    client, worker = job(600)
+    client.kill()
+    client.communicate(timeout=30)  # the worker holds this pipe too
+    assert not psutil.pid_exists(worker) or psutil.Process(worker).status() == psutil.STATUS_ZOMBIE
+
+
+def test_a_killed_worker_fails_its_job(job):
+    client, worker = job(600)
+    os.kill(worker, signal.SIGKILL)
+    assert "was killed" in client.communicate(timeout=30)[1]
+    assert client.returncode == 1
+
+
+@pytest.mark.study
+def test_a_study_is_the_same_without_the_server(tmp_path):
+    own = {"task": "copy", "task_options": {"size": 300}, "cutoffs": [0.8], "conditions": ["eos"]}
+    own |= {"models": ["tiny_decoder"], "model_options": {"tiny_decoder": {"steps": 600, "dropout": 0.1}}}
+    config = {"experiments": ["copy"], "seeds": [1, 2], "datasets": {"copy": own | {"stops": ["eos"]}}}
+    found = []
+    for name, environment in {"served": {}, "alone": {SERVER: ""}}.items():
+        (folder := tmp_path / name).mkdir()
+        (folder / "config.yaml").write_text(yaml.safe_dump(config))
+        snakemake(folder, "--cores", "1", "tables", env=environment)
+        weights = sorted(folder.glob("results/runs/copy/*/weights.safetensors"))
+        assert len(weights) == 2
+        found.append([*map(read_arrays, weights), rows(folder / "results/quick/metrics.csv")])
+    np.testing.assert_equal(*found)
+    benchmarks = (tmp_path / "served").glob("results/logs/runs/copy/*/run.benchmark.tsv")
+    megabytes = [float(path.read_text().splitlines()[1].split()[2]) for path in benchmarks]
+    assert max(megabytes) > 100  # which the client alone is far from
