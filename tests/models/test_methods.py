@@ -73,6 +73,13 @@ def test_offset_starts_anywhere_that_fits_in_training_and_at_zero_at_test():
     assert seen == {tuple(range(start, start + 5)) for start in range(4)}
 
 
+def test_on_a_ring_coupled_starts_anywhere_in_training_and_at_zero_at_test():
+    scheme = decoder(positions="coupled", max_position=5, ring=True).scheme
+    drawn = {tuple(scheme.spread(np.random.default_rng(seed), 4)) for seed in range(60)}
+    assert drawn == {tuple(np.roll(range(5), start)) for start in range(5)}
+    assert list(scheme.spread(np.random.default_rng(0), None)) == [0, 1, 2, 3, 4]
+
+
 def test_randomized_positions_rise_and_do_not_betray_the_length():
     model = decoder(positions="randomized", max_position=100, drawn_positions=20)
     short, long = (positions_seen(model, [5, 6], length) for length in (2, 17))

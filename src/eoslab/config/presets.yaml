@@ -45,3 +45,9 @@ unsigned_rnn: &linear_rnn
   {kind: decoder_only, mixer: linear_rnn, positions: none, layers: 1, hidden: 32, heads: 1, feed_forward: 64, dropout: 0,
    batch_size: 64, schedule: linear, rate: 0.01, clip: 1, steps: 1500}
 signed_rnn: {<<: *linear_rnn, signed: true}
+
+# For `addition` with `backwards: true`. A ring of 42 positions has room for 40 digits.
+coupled_decoder:
+  {<<: *small_decoder, positions: coupled, max_position: 42, ring: true, layers: 1, hidden: 128, heads: 2,
+   feed_forward: 256, activation: gated_gelu, batch_size: 48, batch_unit: examples, optimizer: adamw,
+   weight_decay: 0.1, rate: 0.003, steps: 8000}

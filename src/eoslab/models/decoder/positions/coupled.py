@@ -1,11 +1,22 @@
+import numpy as np
+
 from eoslab.core import registry
+from eoslab.core.specs.numbers import Width
 from eoslab.models.decoder.positions.offset import Offset
 
 
 @registry.positions("coupled")
 class Coupled(Offset):
     """Each digit or word is counted within its own run, from a start that is drawn as `offset`'s is. With
-    numbers written units first, digits of one significance share a position (Cho et al., 2024)."""
+    numbers written units first, digits of one significance share a position (Cho et al., 2024). With `ring`,
+    training starts anywhere and goes on from the last position to the first."""
+
+    def __init__(self, hidden: int, max_position: Width = 512, ring: bool = False) -> None:
+        super().__init__(hidden, max_position)
+        self.ring = ring
+
+    def spread(self, rng: np.random.Generator, count: int | None) -> np.ndarray:
+        return super().spread(rng, 1 if count and self.ring else count)
 
     def number(self, words: list[str]) -> list[int]:
         positions = []
