@@ -34,5 +34,5 @@ def delegate(words: list[str]) -> int | None:
         signal.signal(signal.SIGTERM, lambda kind, _: os.kill(worker, kind))
         if status := replies.read():
             return int(status)
-    print(f"The job {words[0]} was killed before it ended. It may have run out of memory.", file=sys.stderr)
+    print(f"The job {words[0]} was killed. If nobody stopped it, it ran out of memory.", file=sys.stderr)
     return 1

@@ -77,6 +77,7 @@ def _work(client: socket.socket, folder: Path) -> None:
     os.environ.update(request["environment"])
     (folder / str(request["pid"])).write_text(str(os.getpid()))
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
     client.sendall(f"{os.getpid()}\n".encode())
     threading.Thread(target=_die_with, args=[client], daemon=True).start()
 
@@ -93,7 +94,8 @@ def _work(client: socket.socket, folder: Path) -> None:
 
 
 def main(folder: Path) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    for kind in (signal.SIGINT, signal.SIGTERM):  # which end Snakemake, and so the server's input
+        signal.signal(kind, signal.SIG_IGN)
     gc.disable()  # imports make millions of objects and no garbage
     if client := _serve(folder):
         _work(client, folder)

@@ -23,6 +23,15 @@ _LINE = ir.VectorType(_FLOAT, LANES)
 _intp = cgutils.intp_t
 
 
+def _keep_rolled(jump: Any) -> None:
+    """Unrolled, a tile's loop has more addresses than there are registers."""
+    module = jump.module
+    hint = module.add_metadata([ir.MetaDataString(module, "llvm.loop.unroll.disable")])
+    loop = ir.MDValue(module, [], str(len(module.metadata)))
+    loop.operands = loop, hint
+    jump.set_metadata("llvm.loop", loop)
+
+
 def _emit_tile(e: Emitter, height: int, width: int) -> None:
     """Rows past the last repeat it."""
     build = e.builder
@@ -31,21 +40,24 @@ def _emit_tile(e: Emitter, height: int, width: int) -> None:
         last = build.sub(e.size(array, 0), _intp(1))
         return build.select(build.icmp_signed("<", row, last), row, last)
 
+    def lines(array: int, row: Any) -> list[Any]:
+        return [build.gep(e.pointer(_LINE, array, row), [panel]) for panel in panels]
+
     rows = [within(row, 2) for row in e.indices(4, height)]
     panels = e.indices(5, width)
-    columns = [build.mul(panel, _intp(LANES)) for panel in panels]
-    totals = [
-        [cgutils.alloca_once_value(build, e.load(_LINE, 1, within(i, 1), j)) for j in columns] for i in rows
-    ]
+    starts = [[build.load(line, align=4) for line in lines(1, within(i, 1))] for i in rows]
+    totals = [[cgutils.alloca_once_value(build, start) for start in row] for row in starts]
     with cgutils.for_range(build, e.size(2, 1)) as loop:
-        lines = [e.load(_LINE, 3, panel, loop.index) for panel in panels]
+        rights = [build.load(build.gep(e.pointer(_LINE, 3, j), [loop.index]), align=4) for j in panels]
         for i, sums in zip(rows, totals, strict=True):
             left = e.broadcast(e.load(_FLOAT, 2, i, loop.index))
-            for total, line in zip(sums, lines, strict=True):
-                e.accumulate(total, left, line)
+            for total, right in zip(sums, rights, strict=True):
+                e.accumulate(total, left, right)
+        body = build.block
+    _keep_rolled(body.terminator)
     for i, sums in zip(rows, totals, strict=True):
-        for j, total in zip(columns, sums, strict=True):
-            build.store(build.load(total), e.pointer(_LINE, 0, i, j), align=4)
+        for total, line in zip(sums, lines(0, i), strict=True):
+            build.store(build.load(total), line, align=4)
 
 
 @intrinsic
