@@ -39,6 +39,7 @@ class Blocks:
         self._rate = np.float32(dropout if rng else 0)
         self._strip = self.take(*products.SCRATCH)
         self._panels = self.take(_SMALL)
+        self._rooms: dict[tuple[int, int], list[np.ndarray]] = {}  # attention's, which layers share
 
     def _dropout(self) -> tuple[int, np.float32]:
         return (self._rng.bit_generator.random_raw() >> 32 if self._rng and self._rate else 0), self._rate
@@ -141,9 +142,11 @@ class Blocks:
         (count, width), heads = parts[0].shape, len(bias)
         blocks = -(-asking.longest // LANES)
         kept = self.take(heads * len(parts[1]) * blocks if asked.longest <= _LONGEST_KEPT else 0, LANES)
-        buffers = (self.take(*shape) for shape in attention.room(width // heads, asked.longest))
+        size = width // heads, asked.longest
+        if size not in self._rooms:
+            self._rooms[size] = [self.take(*shape) for shape in attention.room(*size)]
         layout = asking.starts, asked.starts, bias, causal
-        shared = *parts, *layout, kept, *buffers, blocks * LANES, *self._dropout()
+        shared = *parts, *layout, kept, *self._rooms[size], blocks * LANES, *self._dropout()
         attention.forward(*shared, mixed := self.take(count, width))
         y, through_out = self.project(f"{name}.out", mixed, biased=False)
         return y, lambda dy, d_parts, d_bias: attention.backward(*shared, d_bias, through_out(dy), *d_parts)
