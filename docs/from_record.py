@@ -1,5 +1,6 @@
 """Fills the docs' marked blocks from `results/published`, so that none of its figures is typed by hand."""
 
+import csv
 import re
 from collections import defaultdict
 from collections.abc import Callable
@@ -151,7 +152,7 @@ def positions() -> str:
 def tasks() -> str:
     systems = [("eos", "eos"), ("eos", "oracle"), ("no_eos", "oracle")]
     rows = []
-    for experiment in ("copy", "addition", "short_addition", "patient_addition", "pcfg", "cogs"):
+    for experiment in ("copy", "patient_addition", "pcfg", "cogs"):
         (at,) = RESULTS.settings(experiment, "decoder")
         short = (
             shown(experiment, "decoder", at, one, "oracle", "id", "exact_match") for one in ("eos", "no_eos")
@@ -185,7 +186,7 @@ def multi30k() -> str:
 
 def methods() -> str:
     rows = []
-    for experiment in ("unique_copy", "majority", "parity"):
+    for experiment in ("unique_copy", "majority", "parity", "addition"):
         (at,) = RESULTS.settings(experiment)
         for model in RESULTS.models(experiment):
             cell = RESULTS.cell(Key(experiment, model, at, "eos", "eos", "far", "exact_match"))
@@ -193,7 +194,52 @@ def methods() -> str:
             theirs = "" if cell.paper is None else f"{cell.paper:.3f}"
             rows.append([experiment, model, at, shown(*cell.key), seeds or "none yet", theirs])
     header = ["Task", "Model", "Longest in training", "Median", "Each seed", "Huang et al."]
-    return f"{table(header, rows)}\n\nEach is exact match at lengths 101 to 150, or 41 to 256 for parity."
+    tested = "at lengths 101 to 150, at 41 to 256 for parity, and at 26 to 30 digits for addition"
+    return f"{table(header, rows)}\n\nEach is exact match {tested}."
+
+
+def answers() -> str:
+    def judged(experiment: str, model: str) -> list[Finding]:
+        return [
+            one
+            for one in FINDINGS
+            if (one.claim.experiment, one.claim.metric) == (experiment, "exact_match")
+            and one.cells[0].key.model.startswith(model)
+            and one.seeds > 1
+        ]
+
+    (transformer,) = judged("scan", "transformer")
+    (addition,) = judged("addition", "coupled")
+    schemes = sorted(judged("scan", "decoder_"), key=lambda one: one.estimate.size)
+    verdicts = " or ".join(f"*{verdict}*" for verdict in dict.fromkeys(one.verdict for one in schemes))
+    return (
+        f"- **Does the paper's Transformer result reproduce?** The verdict is *{transformer.verdict}*, with "
+        f"an effect of {effect(transformer)}, but it rests on {len(transformer.judged)} cutoffs of 11.\n"
+        f"- **Does EOS still matter under each position scheme?** Under {len(schemes)} schemes the effect "
+        f"runs from {effect(schemes[0])} to {effect(schemes[-1])}, and every verdict is {verdicts}. "
+        f"{cells.basis(schemes[0].cells)}\n"
+        "- **Does it cost anything where a model extrapolates?** On addition with coupled positions and "
+        f"padded sums, -EOS+Oracle less +EOS by its own stop is {effect(addition)}. The claim that they lie "
+        f"within {addition.claim.margin} is judged *{addition.verdict}*. {cells.basis(addition.cells)}"
+    )
+
+
+def expected() -> str:
+    """The default study's medians, on each type of CPU that `docs/expected.py` has noted."""
+    found = defaultdict(list)
+    with (ROOT / "docs/expected.csv").open(newline="") as file:
+        noted = list(csv.DictReader(file))
+    for row in noted:
+        found[row["study"], row["system"]].append(float(row["value"]))
+    systems = list(dict.fromkeys(row["system"] for row in noted if row["study"].startswith("SCAN")))
+
+    def spread(values: list[float]) -> str:
+        return " to ".join(dict.fromkeys(cells.number(end(values)) for end in (min, max))) if values else ""
+
+    studies = dict.fromkeys(row["study"] for row in noted)
+    rows = [[study, *(spread(found[study, system]) for system in systems)] for study in studies]
+    machines = "; ".join(dict.fromkeys(row["hardware"] for row in noted))
+    return f"{table(['On long examples', *systems], rows)}\n\nThese come from: {machines}."
 
 
 BLOCKS = {
@@ -201,6 +247,8 @@ BLOCKS = {
     "further_claims": lambda: verdicts(is_further),
     "looping": lambda: looping(["lstm"]),
     "ceiling": lambda: looping([model for model in RESULTS.models("scan") if model != "lstm"]),
+    "answers": answers,
+    "expected": expected,
     **{
         block.__name__: block for block in (holdings, near, far, clauses, positions, tasks, multi30k, methods)
     },

@@ -12,6 +12,7 @@ from eoslab.core.vocabulary import Vocabulary
 from eoslab.data.examples import stream
 from eoslab.decode import stop_rules
 from eoslab.models.fertility.network import LinearCounts, StackCounts, predict, predicted_lengths
+from eoslab.models.fertility.stack import DEPTH, Stacks
 from eoslab.tasks import pcfg, scan
 from eoslab.train import fertility
 
@@ -73,3 +74,19 @@ def test_of_stacks_that_are_exact_in_training_the_best_is_kept_and_their_quarrel
     long = [source.split() for source, length in lengths.items() if length > 8]
     stop_rules.fertility(Prompts(long, 1, 8, fitted=fitted))
     assert "all exact in training disagree on" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("largest_factor", [2, 30])  # with the second, some stacks reach their limit
+def test_the_stack_and_its_gradient_are_those_of_plain_pytorch(largest_factor):
+    torch.manual_seed(0)
+    moves = (torch.rand(6, 20, 4) * torch.tensor([largest_factor, 2, 1, 1])).requires_grad_()
+    stacks = [torch.ones(6, DEPTH)]
+    for factor, pushed, push, pop in moves.permute(1, 2, 0)[:-1, ..., None]:
+        top, rest = stacks[-1][:, :1], stacks[-1][:, 1:]
+        kept = torch.cat([factor * top, rest.lerp(torch.cat([pushed * top, rest[:, :-1]], 1), push)], 1)
+        stacks.append(kept.lerp(torch.cat([rest, torch.ones(6, 1)], 1), pop).clamp(-1e4, 1e4))
+    found = Stacks.apply(moves), torch.stack(stacks, 1)
+    torch.testing.assert_close(*found, rtol=1e-4, atol=1e-5)
+    weights = torch.rand(6, 20, DEPTH)
+    ours, theirs = (torch.autograd.grad((one * weights).sum(), moves)[0] for one in found)
+    torch.testing.assert_close(ours, theirs, rtol=1e-3, atol=1e-5 * float(theirs.abs().max()))

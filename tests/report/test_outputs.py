@@ -139,7 +139,10 @@ def test_delta_comes_from_the_cells_and_no_europarl_figure_stands_beside_another
 
 def test_the_latex_tables_fit_a_two_column_paper(tmp_path):
     require(shutil.which("pdflatex"), "LaTeX")
-    tables = "\\clearpage\n".join(path.read_text() for path in ROOT.glob("results/published/tables/*.tex"))
+    records = {str(path): "" for path in ROOT.glob("results/published/runs/*")}
+    collect(tmp_path / "metrics.csv", Contents(records=records))
+    write_tables(tmp_path / "tables", tmp_path / "metrics.csv", tmp_path / "records.jsonl")
+    tables = "\\clearpage\n".join(path.read_text() for path in tmp_path.glob("tables/*.tex"))
     (tmp_path / "paper.tex").write_text(
         r"\documentclass[11pt,twocolumn]{article}\usepackage[a4paper,margin=2.5cm,columnsep=0.6cm]{geometry}"
         rf"\usepackage{{booktabs}}\begin{{document}}{tables}\end{{document}}"

@@ -18,7 +18,7 @@ from eoslab.papers.newman.state_figures import dyck_states
 from eoslab.report import cells
 
 PUBLISHED = ROOT / "results/published"
-UNCOMMITTED = ("records.jsonl", "by_length.csv", "curves.csv")  # the `published` target builds them
+KEPT = ("*/*.json", "*.html", "metrics.csv", "tables/*.md", "tables/table*.tex")  # all but some kilobytes
 
 
 def test_metrics_csv_follows_from_the_records(tmp_path, monkeypatch):
@@ -42,8 +42,16 @@ def test_every_record_opens_with_its_recipe_and_holds_no_corpus_text_or_path():
         generated = label["data"] in ("dyck", *registry.tasks)
         assert generated or not {"examples", "sample", "projection"} & record["details"].keys()
         assert not re.search(r"'/\w+/", repr(record))
-    committed = set(PUBLISHED.rglob("*")) - {PUBLISHED / name for name in UNCOMMITTED}
-    assert sum(path.stat().st_size for path in committed) < 30e6
+    assert sum(path.stat().st_size for pattern in KEPT for path in PUBLISHED.glob(pattern)) < 29e6
+
+
+def test_a_superseded_run_still_opens_and_is_in_no_table():
+    listed = {(row["experiment"], row["model"]) for row in rows(PUBLISHED / "runs.csv")}
+    superseded = {
+        (r["label"]["experiment"], r["label"]["model"]) for r in read_records(PUBLISHED / "superseded")
+    }
+    assert superseded
+    assert not superseded & listed
 
 
 def test_a_metric_that_only_some_runs_have_is_credited_to_those_seeds():

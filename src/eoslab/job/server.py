@@ -91,6 +91,10 @@ def _work(client: socket.socket, folder: Path) -> None:
         print(*needed, file=file)
     (folder / str(request["pid"])).unlink()
     client.sendall(str(status).encode())
+    if "--plugins" not in request["words"]:  # which may have open files, or other things to do at exit
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(0)  # since to unload the libraries would copy every page of them
 
 
 def main(folder: Path) -> None:

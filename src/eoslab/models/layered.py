@@ -22,7 +22,7 @@ class Layered(Family):
     @property
     def speed(self) -> tuple[float, float, float]:
         """The rest of a `Workload`, after its weights."""
-        return (140e9, 0.0035, 5) if self.fused_covers() else (60e9, 0.015, 5)
+        return (140e9, 0.0035, 1) if self.fused_covers() else (60e9, 0.015, 1)
 
 
 class Attending(Layered):

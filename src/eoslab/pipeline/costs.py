@@ -1,4 +1,4 @@
-"""Forecasts what jobs cost, from speeds measured on one core of an AMD EPYC (Zen 3)."""
+"""Forecasts what jobs cost, from speeds measured on one core of a server of about 2021."""
 
 from typing import NamedTuple
 
@@ -60,14 +60,14 @@ def _dyck_token_seconds(run: DyckRun, device: str = "cpu") -> float:
 
 def dyck_training(run: DyckRun, device: str) -> Cost:
     strings = run.model.steps * run.model.batch_size if run.model.steps else _EPOCHS * run.data.train_size
-    seconds = 2 + strings * run.data.train_lengths[0] * 1.1 * _dyck_token_seconds(run, device)
+    seconds = 1 + strings * run.data.train_lengths[0] * 1.1 * _dyck_token_seconds(run, device)
     return Cost(seconds=seconds, memory_mb=dyck_data(run.data).memory_mb)
 
 
 def dyck_scoring(run: DyckRun) -> Cost:
     tokens = run.data.test_size * (run.data.test_lengths[1] + run.data.train_lengths[1])
     return Cost(
-        seconds=3 + tokens * (1e-7 + _dyck_token_seconds(run) / 2), memory_mb=dyck_data(run.data).memory_mb
+        seconds=1 + tokens * (1e-7 + _dyck_token_seconds(run) / 2), memory_mb=dyck_data(run.data).memory_mb
     )
 
 

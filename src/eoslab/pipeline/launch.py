@@ -62,7 +62,7 @@ class Launch:
         if workflow.is_main_process:
             atexit.register(self._note_idle_study)
         self.find = Lookup(self.study)
-        self.resources = Resources(workflow, self.study.config, self.find)
+        self.resources = Resources(workflow, self.study, self.find)
         self.flags = Flags(self.study, self.find, self.resources, cache(self._forced))
         self.summaries = {name: Summary(self.study, name) for name in (self.study.config.scale, "published")}
 

@@ -2,14 +2,15 @@
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
-from eoslab.config.schema import Config
 from eoslab.core import devices
 from eoslab.engines.choice import engine_for
 from eoslab.pipeline import costs
 from eoslab.pipeline.folders import DyckRunFolder, Result, Seq2SeqRunFolder
 from eoslab.pipeline.lookup import Lookup, Wildcards
+from eoslab.pipeline.study import Study
 
 _LONGEST_MINUTES = 24 * 60  # a longer job is retried from its checkpoint
 _COHORT_MINUTES = 4 * 60
@@ -24,17 +25,14 @@ def on_cluster(workflow: Any) -> bool:
 class Resources:
     """Functions of a rule's wildcards. They read Snakemake's `workflow`."""
 
-    def __init__(self, workflow: Any, config: Config, find: Lookup) -> None:
+    def __init__(self, workflow: Any, study: Study, find: Lookup) -> None:
         self._workflow = workflow
-        self._config = config
+        self._config = study.config
+        self._runs = study.runs
         self._find = find
-        self._costs: dict[str, costs.Cost] = {}
 
     def _cost(self, wildcards: Wildcards) -> costs.Cost:
-        made = self._find.made(wildcards)
-        if made.path not in self._costs:
-            self._costs[made.path] = costs.of(made, "cuda" if self._config.device == "cuda" else "cpu")
-        return self._costs[made.path]
+        return costs.of(self._find.made(wildcards), "cuda" if self._config.device == "cuda" else "cpu")
 
     def takes_device(self, wildcards: Wildcards) -> bool:
         """Whether the job runs a model that could be on a GPU."""
@@ -57,8 +55,12 @@ class Resources:
     def gpu(self, wildcards: Wildcards) -> int:
         return 1 if self._wants_gpu(wildcards) else 0
 
-    def threads(self, wildcards: Wildcards) -> int:
+    @cached_property
+    def threads(self) -> int | Callable[[Wildcards], int]:
         """One, so that results repeat exactly, except for a model so large that it belongs on a GPU."""
+        return self._threads if any(costs.of(run).needs_gpu for run in self._runs) else 1
+
+    def _threads(self, wildcards: Wildcards) -> int:
         if not self._cost(wildcards).needs_gpu or self.gpu(wildcards):
             return 1
         return 8 if on_cluster(self._workflow) else min(8, devices.cores())

@@ -21,7 +21,7 @@ class Workload(NamedTuple):
     weights: int  # that a source and a target token pass through, embeddings and output aside
     flops: float = 18e9
     step_seconds: float = 0.006
-    start_seconds: float = 4
+    start_seconds: float = 1
 
 
 class Model(Training):

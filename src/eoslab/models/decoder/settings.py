@@ -107,7 +107,7 @@ class DecoderOnly(Attending):
 
     def workload(self) -> Workload:
         weights = self.layers * (8 * self.hidden**2 + 4 * self.hidden * self.feed_forward)
-        return Workload(weights, *self.speed)
+        return Workload(weights, 75e9, 0.002, 1) if self.fused_covers() else Workload(weights, *self.speed)
 
 
 @cache

@@ -90,7 +90,6 @@ class StackCounts(nn.Module):
     pops. The stack is a mixture of those moves, as in Joulin and Mikolov (2015), and has ones at its bottom.
     """
 
-    DEPTH = 12
     backwards = False
     sharpness = 24.0
 
@@ -101,22 +100,14 @@ class StackCounts(nn.Module):
         nn.init.normal_(self.table.weight, std=0.02)
 
     def forward(self, tokens: Tensor) -> Tensor:
+        from eoslab.models.fertility.stack import Stacks  # which loads Numba
+
         tokens = tokens.flip(1) if self.backwards else tokens
         count, factor, pushed, push, pop = (
             (self.table(tokens) + self.shared) * (tokens != PAD)[..., None]
         ).unbind(-1)
         push, pop = (torch.sigmoid(self.sharpness * (gate - 0.5)) * (tokens != PAD) for gate in (push, pop))
-        stack = torch.ones(len(tokens), self.DEPTH)
-        tops = []
-        for f, g, p, q in zip(
-            *(part.T[..., None] for part in (1 + factor, 1 + pushed, push, pop)), strict=True
-        ):
-            top = stack[:, :1]
-            rest = stack[:, 1:]
-            tops.append(top)
-            kept = torch.cat([f * top, rest.lerp(torch.cat([g * top, rest[:, :-1]], 1), p)], 1)
-            stack = kept.lerp(nn.functional.pad(rest, (0, 1), value=1), q).clamp(-1e4, 1e4)
-        counts = (1 + count) * torch.cat(tops, 1)
+        counts = (1 + count) * Stacks.apply(torch.stack([1 + factor, 1 + pushed, push, pop], -1))[..., 0]
         return counts.flip(1) if self.backwards else counts
 
 
