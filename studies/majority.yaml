@@ -3,12 +3,10 @@ experiments: [majority]
 seeds: [1, 2, 3, 4, 5]
 datasets:
   majority:
-    task: majority
-    train_lengths: [1, 50]
-    valid_lengths: [101, 150]  # only to follow: nothing was chosen by it
-    held_out_max: 200
-    tests:
-      near: {lengths: [51, 100], size: 2000}
-      far: {lengths: [101, 150], size: 2000}
-    conditions: [eos]
-    models: [huang_majority]
+    {task: majority, train_lengths: [1, 50], models: [huang_majority],
+     valid_lengths: [101, 150], held_out_max: 200,  # only to follow: nothing was chosen by it
+     tests: {near: {lengths: [51, 100], size: 2000}, far: {lengths: [101, 150], size: 2000}}}
+comparisons:
+  EOS costs nothing on majority:
+    {experiment: majority, first: {condition: no_eos, stop: oracle}, second: {condition: eos, stop: eos},
+     where: {domain: far}, same: true, margin: 0.05}

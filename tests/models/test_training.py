@@ -209,7 +209,7 @@ def interrupted(folder, run, data, strings, at):
         patch.setattr(learner, "step", signalling)
         with pytest.raises(EoslabError, match=f"resumes at step {at + 1}"):
             train(folder, run, data, strings)
-    assert [path.name for path in folder.iterdir()] == ["checkpoint.safetensors"]
+    assert {path.name for path in folder.iterdir()} == {"spec.json", "checkpoint.safetensors"}
 
 
 @pytest.mark.parametrize("name", RUNS)
@@ -255,4 +255,4 @@ def test_a_full_disk_spoils_nothing(tmp_path, data, strings, monkeypatch):
 def test_a_diverged_run_leaves_no_result(tmp_path, data, strings, engine):
     with pytest.raises(EoslabError, match="diverged"):
         train(tmp_path, dyck_run(model={"rate": 1e30, "engine": engine}), data, strings)
-    assert not list(tmp_path.iterdir())
+    assert [path.name for path in tmp_path.iterdir()] == ["spec.json"]

@@ -1,6 +1,7 @@
 """Local jobs are forked from one server, and behave as if they had started by themselves."""
 
 import os
+import select
 import signal
 import subprocess
 import sys
@@ -60,9 +61,11 @@ def test_a_workers_errors_and_status_are_its_clients(job):
 
 def test_a_worker_ends_with_its_client(job):
     client, worker = job(600)
+    ended = os.pidfd_open(worker)
     client.kill()
-    client.communicate(timeout=30)  # the worker holds this pipe too
-    assert not psutil.pid_exists(worker) or psutil.Process(worker).status() == psutil.STATUS_ZOMBIE
+    client.communicate(timeout=30)
+    assert select.select([ended], [], [], 30)[0]
+    os.close(ended)
 
 
 def test_a_killed_worker_fails_its_job(job):

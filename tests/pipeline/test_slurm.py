@@ -119,6 +119,10 @@ def catches_sigterm(process):
     return int(mask, 16) >> 14 & 1
 
 
+def weights_of(words):
+    return words[words.index("--weights") + 1]
+
+
 def training_job(folder, run):
     """A job of this study that is inside its training loop, frozen so that it cannot finish first."""
     for process in psutil.process_iter(["cmdline", "cwd"]):
@@ -126,7 +130,7 @@ def training_job(folder, run):
         if (
             process.info["cwd"] == str(folder)
             and words[2:4] == ["eoslab.job", "train_seq2seq"]
-            and run in words[5]
+            and run in weights_of(words)
         ):
             try:
                 if catches_sigterm(process):
@@ -149,7 +153,7 @@ def interrupted(folder, env, run, *words):
     try:
         job = wait_for(lambda: study.poll() is not None or training_job(folder, run), 600)
         assert study.poll() is None, (folder / "output.txt").read_text()[-5000:]
-        yield (folder / job.cmdline()[5]).parent, job.environ()["SLURM_JOB_ID"]
+        yield (folder / weights_of(job.cmdline())).parent, job.environ()["SLURM_JOB_ID"]
         assert study.wait(900) == 0, (folder / "output.txt").read_text()[-5000:]
     finally:
         study.kill()

@@ -8,7 +8,9 @@ from support import ROOT, rows
 from eoslab.compare.collect import collect
 from eoslab.compare.contents import Contents
 from eoslab.compare.records import read_record
+from eoslab.core.errors import EoslabError
 from eoslab.core.files import write_json
+from eoslab.pipeline.study import Study
 from eoslab.report.page import write_report
 from eoslab.report.table_files import write_tables
 
@@ -36,10 +38,17 @@ def summed_up(
             metrics += [
                 {"stop": stop, "domain": at, "metric": "exact_match", "value": v} for at, v in values.items()
             ]
+        metrics += [row | {"metric": "lenient", "value": row["value"] + 0.25} for row in metrics]
+        leads = {100: 0.5 if model == "big" else 0, 200: 0}
+        curve = [
+            base["run"]["curve"][0] | {"step": step, "scores": {"exact_match": 0.1 + seed / 100 + lead}}
+            for step, lead in leads.items()
+        ]
         label |= {"sweep": {"rate": rate}} if rate else {}
         write_json(
             folder / f"runs/{name}-{condition}-{seed}.json",
-            base | {"label": base["label"] | label, "metrics": metrics},
+            base
+            | {"label": base["label"] | label, "metrics": metrics, "run": base["run"] | {"curve": curve}},
         )
     contents = Contents(
         records={str(path): "" for path in folder.glob("runs/*")}, comparisons={"named": dict(comparisons)}
@@ -74,6 +83,28 @@ def test_a_comparison_reaches_the_verdicts_the_summary_and_the_opening(
         assert text.count(f"a difference of +{GAINS[first]:.2f}") == count
 
 
+def test_a_step_compares_the_validation_curves_there(tmp_path):
+    sides = {"experiment": "mine", "first": {"model": "big"}, "second": {"model": "small"}}
+    asked = {f"at {step}": sides | {"step": step} for step in (100, 200, 150)}
+    (early, late, never), summary, _ = summed_up(tmp_path, asked, rates=[None])
+    assert [float(row["effect"]) for row in (early, late)] == pytest.approx([0.5, 0])
+    assert (early["step"], early["stop"], early["verdict"]) == ("100", "eos", "holds here")
+    # Only 500 of the validation examples are watched, and their error is all that there is.
+    assert float(early["high"]) - 0.5 == pytest.approx(
+        1.96 * ((0.62 * 0.38 + 0.12 * 0.88) / 500) ** 0.5, 0.02
+    )
+    assert never["verdict"] == "not run"
+    assert "step 100" in summary
+    assert "not scored at step 150" in summary
+
+
+def test_the_sides_can_be_two_metrics_of_the_same_runs(tmp_path):
+    asked = {"experiment": "mine", "first": {"metric": "lenient"}, "second": {"metric": "exact_match"}}
+    (verdict,), summary, _ = summed_up(tmp_path, {"asked": asked}, models=["big"], rates=[None])
+    assert float(verdict["effect"]) == pytest.approx(0.25)
+    assert "Does lenient beat exact match on mine?" in summary
+
+
 def test_a_sweep_is_ranked_by_validation_and_not_by_its_tests(tmp_path):
     _, summary, _ = summed_up(tmp_path, models=["big"], conditions=["eos"])
     assert "the order is big rate=0.1 (1.00), big rate=0.01" in summary
@@ -95,3 +126,19 @@ def test_another_condition_is_compared_with_eos_or_else_the_first_by_name(tmp_pa
     assert (verdict["second"], verdict["first"]) == others
     assert verdict["low"]
     assert "for half_eos+Oracle" in summary
+
+
+@pytest.mark.parametrize(
+    ("asked", "message"),
+    [
+        ({"step": 10}, "needs validation curves"),
+        ({"step": 10, "where": {"stop": "oracle"}}, "those of the curves"),
+        ({"step": 10, "where": {"domain": "ood"}}, "valid or valid_long"),
+        ({"where": {"metric": "bleu"}}, "beside `where`"),
+        ({"first": {"metric": "bleu"}, "second": {"metric": "exact_match"}}, "add it to"),
+    ],
+)
+def test_a_step_or_a_metric_that_the_runs_will_lack_is_refused(asked, message):
+    sides = {"experiment": "scan", "first": {"model": "lstm"}, "second": {"model": "transformer"}}
+    with pytest.raises(EoslabError, match=message):
+        Study.of({"comparisons": {"asked": sides | asked}})

@@ -1,7 +1,10 @@
-"""Scores by extra column, the report's sample of outputs, and SCAN's held-out template."""
+"""Scores by extra column, the report's sample of outputs, and a held-out template."""
 
 import re
 
+import pytest
+
+from eoslab.core.errors import EoslabError
 from eoslab.core.specs.data import Corpus, Layout, Split
 from eoslab.core.specs.evaluation import Scoring
 from eoslab.data.examples import Example, stream
@@ -40,13 +43,14 @@ def test_the_sample_of_outputs_does_not_depend_on_who_is_right():
 
 
 def test_a_held_out_template_is_in_no_training_command_and_nothing_is_past_the_cutoff(tmp_path):
-    config = {"experiments": ["scan"], "scan": {"cutoffs": [22], "hold_out": "VERB opposite SIDE thrice"}}
+    template = re.compile("(walk|run|jump|look) opposite (left|right) thrice")
+    own = {"task": "scan", "cutoffs": [22], "hold_out": template.pattern}
+    config = {"experiments": ["control"], "datasets": {"control": own}}
     run = Study.of(config).runs[0].run
     data = run.spec.data
     prepare(tmp_path / "corpus/corpus.json", data.corpus)
     split(tmp_path / "split/split.json", data, tmp_path / "corpus/corpus.json")
     parts = {name: list(stream(tmp_path / "split/split.json", name)) for name in ("train", "id", "ood")}
-    template = re.compile("(walk|run|jump|look) opposite (left|right) thrice")
     assert not parts["ood"]
     assert not any(template.search(one.source) for one in parts["train"] + parts["id"])
     assert any("opposite left twice" in one.source for one in parts["train"])
@@ -56,3 +60,21 @@ def test_a_held_out_template_is_in_no_training_command_and_nothing_is_past_the_c
     right = ["I_WALK", *["I_TURN_LEFT", "I_TURN_LEFT", "I_RUN"] * 3]
     found = dict(by_place(commands, [right, right], data.held_out_pattern))
     assert found == {"exact_match_template_last": 1, "exact_match_template_first": 0}
+
+
+@pytest.mark.parametrize(
+    ("own", "message"),
+    [({"hold_out": "("}, "regular expression"), ({"cutoffs": [0.8]}, "`cutoffs` that are whole numbers")],
+)
+def test_what_cannot_be_held_out_is_refused(own, message):
+    own = {"task": "scan", "cutoffs": [22], "hold_out": "thrice"} | own
+    with pytest.raises(EoslabError, match=message):
+        Study.of({"experiments": ["control"], "datasets": {"control": own}})
+
+
+def test_a_template_that_no_source_has_is_refused(tmp_path):
+    config = {"experiments": ["scan"], "scan": {"cutoffs": [22], "hold_out": "fly"}}
+    data = Study.of(config).runs[0].run.spec.data
+    prepare(tmp_path / "corpus/corpus.json", data.corpus)
+    with pytest.raises(EoslabError, match="'fly' matches no source"):
+        split(tmp_path / "split/split.json", data, tmp_path / "corpus/corpus.json")

@@ -21,6 +21,8 @@ def _place(effect: Effect) -> str:
 
 
 def _why_unsettled(finding: Finding) -> str:
+    if not finding.effects and finding.claim.step:
+        return f"One side was not scored at step {finding.claim.step}: curves.csv has the steps that were."
     if not finding.effects:
         return "One side has no such score."
     if finding.unsolved:

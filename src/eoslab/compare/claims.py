@@ -9,6 +9,7 @@ from eoslab.compare.results import Key, Results
 from eoslab.compare.systems import ORACLE, OWN_STOP, WITH_EOS, WITHOUT_EOS, has_eos
 from eoslab.config.comparisons import Choice, Comparison
 from eoslab.core import papers, registry
+from eoslab.core.specs.evaluation import VALID
 
 
 class Claim(NamedTuple):
@@ -22,6 +23,7 @@ class Claim(NamedTuple):
     lower: bool = False  # the claim is instead of a lower score
     papers: bool = False  # a paper makes it
     stated: bool = False  # the config makes it
+    step: int | None = None  # of training, at which the validation curves are compared
 
     @property
     def experiment(self) -> str:
@@ -83,9 +85,14 @@ def _stated(name: str, comparison: Comparison, results: Results) -> Iterator[Cla
         return
     sides = [comparison.where | side for side in (comparison.first, comparison.second)]
     conditions = [side.get("condition", reference_condition(results, experiment)) for side in sides]
-    stop = fair_stop(results, experiment, *conditions)
-    metric = comparison.metric or results.metrics(experiment)[0]
-    domains = [comparison.where["domain"]] if "domain" in comparison.where else results.domains(experiment)
+    stops = [side.get("stop", fair_stop(results, experiment, *conditions)) for side in sides]
+    domains = results.domains(experiment)
+    if comparison.step:
+        stops = [OWN_STOP if has_eos(condition) else ORACLE for condition in conditions]  # as in the curves
+        domains = [results.validation(experiment) or VALID]
+    if "domain" in comparison.where:
+        domains = [comparison.where["domain"]]
+    metric: str = comparison.first.get("metric", comparison.metric or results.metrics(experiment)[0])
     lower = not higher_is_better(metric)
     for models, domain in product(_models(results, experiment, *sides), domains):
         first, second = (
@@ -94,13 +101,15 @@ def _stated(name: str, comparison: Comparison, results: Results) -> Iterator[Cla
                 model,
                 str(side.get("setting", "")),
                 condition,
-                side.get("stop", stop),
+                stop,
                 domain,
-                metric,
+                side.get("metric", metric),
             )
-            for model, condition, side in zip(models, conditions, sides, strict=True)
+            for model, condition, stop, side in zip(models, conditions, stops, sides, strict=True)
         )
-        yield Claim(name, first, second, comparison.margin, comparison.same, lower, stated=True)
+        yield Claim(
+            name, first, second, comparison.margin, comparison.same, lower, stated=True, step=comparison.step
+        )
 
 
 def _about_conditions(results: Results, experiment: str) -> Iterator[Claim]:

@@ -19,8 +19,9 @@ _SIDES = ("seeds", "recipe", "data", "first", "second")
 VERDICTS = (
     *(*_CLAIM, "verdict", *_SIDES, "settings", "flagged", "claim", "condition", "stop", "domain", "margin"),
     *("p", "p_holm", "seeds_needed", "effect_with_flagged", "low_with_flagged", "high_with_flagged", "note"),
+    "step",
 )
-EFFECTS = (*_CLAIM, "setting", *_SIDES, "claim", "condition", "stop", "domain")
+EFFECTS = (*_CLAIM, "setting", *_SIDES, "claim", "condition", "stop", "domain", "step")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 

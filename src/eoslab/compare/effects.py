@@ -1,15 +1,16 @@
 """The difference between two cells, with the error that comes of their seeds and of their test set."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf, sqrt
-from statistics import fmean
+from statistics import fmean, median
 
 import numpy as np
 
 from eoslab.compare.records import Record
 from eoslab.compare.results import Cell
 from eoslab.compare.statistics import Estimate, difference, share_variance
+from eoslab.core.specs.evaluation import WATCHED, curve_name
 
 _PERCENTAGES = ("bleu", "chrf")
 
@@ -60,6 +61,18 @@ class Effects:
         estimate = difference(first.values, second.values, error, limit)
         return Effect(first, second, estimate, (self._cost(first), self._cost(second)))
 
+    def at_step(self, cell: Cell, step: int) -> Cell:
+        """With the scores that its runs had on their validation curves."""
+        name = curve_name(cell.key.domain, cell.key.metric)
+        values = {
+            record["label"]["seed"]: point["scores"][name]
+            for record in self._runs[cell.key[:4]]
+            for point in record["run"]["curve"]
+            if point["step"] == step and name in point.get("scores", {})
+        }
+        middle = median(values.values()) if values else None
+        return replace(cell, values=values, median=middle, paper=None, step=step)
+
     def _cost(self, cell: Cell) -> float:
         return fmean(record["run"]["core_seconds"] for record in self._runs[cell.key[:4]])
 
@@ -69,6 +82,8 @@ class Effects:
         examples = _examples(record, cell.key.domain)
         if not examples or cell.key.metric not in record["label"]["metrics"]:
             return 0.0
+        if cell.step:
+            examples = min(examples, WATCHED)
         return share_variance(fmean(cell.values.values()), examples)
 
     def _bootstrap_error(self, first: Cell, second: Cell) -> float:

@@ -39,6 +39,7 @@ class Cell:
     recipe: str = ""
     data: str = ""
     paper: float | None = None
+    step: int | None = None  # of training, if the values are from the validation curves
 
     @property
     def flagged(self) -> int:

@@ -16,7 +16,7 @@ def _sides(claim: Claim) -> dict[str, Any]:
     first, second = (
         " ".join(getattr(key, name) for name in claim.differing) for key in (claim.first, claim.second)
     )
-    return shared | {"claim": claim.text, "first": first, "second": second}
+    return shared | {"claim": claim.text, "first": first, "second": second, "step": claim.step}
 
 
 def _numbers(estimate: Estimate | None, suffix: str = "") -> dict[str, float]:

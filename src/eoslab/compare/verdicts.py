@@ -8,7 +8,7 @@ from statistics import fmean
 from eoslab.compare.claims import Claim, claims, higher_is_better
 from eoslab.compare.effects import Effect, Effects
 from eoslab.compare.records import Record
-from eoslab.compare.results import Cell, Results
+from eoslab.compare.results import Cell, Key, Results
 from eoslab.compare.statistics import LEVEL, Estimate, Interval, holm, mean
 
 RULE = (
@@ -155,7 +155,11 @@ def _examine(claim: Claim, results: Results, effects: Effects) -> Finding:
     if not claim.first.setting:
         settings = results.settings(claim.experiment, claim.first.model)
         sides = [(claim.first._replace(setting=at), claim.second._replace(setting=at)) for at in settings]
-    cells = ((results.cell(first), results.cell(second)) for first, second in sides)
+
+    def cell(key: Key) -> Cell:
+        return effects.at_step(results.cell(key), claim.step) if claim.step else results.cell(key)
+
+    cells = ((cell(first), cell(second)) for first, second in sides)
     return Finding(
         claim, [effects.between(first, second) for first, second in cells if first.values and second.values]
     )

@@ -78,6 +78,8 @@ class Dataset(FromFiles):
             raise ValueError("`task_options` needs a `task`")
         if self.valid and not self.path:
             raise ValueError("`valid` needs `path` beside it")
+        if self.hold_out and (self.valid or self.test):
+            raise ValueError("`hold_out` makes a split of its own, so it does not go with `valid` or `test`")
         if self.extra_columns and not self.path:
             raise ValueError("`extra_columns` needs the `path` of a file")
         for name in sorted(self.extra_columns.keys() & _EXAMPLE_COLUMNS):
@@ -125,12 +127,13 @@ class Dataset(FromFiles):
         return super().split(corpus, cutoff).model_copy(update={"train_lengths": self.train_lengths})
 
     def own_tests(self, split: Split, source: Source) -> list[NamedTest]:
+        tests = super().own_tests(split, source)
         if not self.valid_lengths:
-            return []
+            return tests
         spec = Test(
             split=split, origin="task", lengths=self.valid_lengths, size=self.held_out_max, purpose="valid"
         )
-        return [NamedTest(name=LONG_VALID, spec=spec)]
+        return [*tests, NamedTest(name=LONG_VALID, spec=spec)]
 
     def target_language(self) -> str | None:
         return self.languages[1] if self.languages else None

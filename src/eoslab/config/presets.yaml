@@ -23,6 +23,11 @@ decoder_learned: {<<: *small_decoder, positions: learned}
 decoder_rotary: {<<: *small_decoder, positions: rotary}
 decoder_alibi: {<<: *small_decoder, positions: alibi}
 decoder_relative: {<<: *small_decoder, positions: relative}
+decoder_offset: {<<: *small_decoder, positions: offset, max_position: 64}
+decoder_randomized: {<<: *small_decoder, positions: randomized, max_position: 256, drawn_positions: 64}
+decoder_fire: {<<: *small_decoder, positions: fire}
+decoder_hard_alibi: {<<: *small_decoder, positions: hard_alibi}
+decoder_linear_rnn: {<<: *small_decoder, positions: none, mixer: linear_rnn}
 small_universal:
   {<<: *small_transformer, kind: relative_transformer, universal: true, layers: 3, hidden: 64, feed_forward: 128,
    rate: 0.003, steps: 3000}

@@ -1,9 +1,10 @@
 """The config keys of a sequence-to-sequence experiment, and the runs that they ask for."""
 
+import re
 from collections.abc import Iterator, Sized
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from eoslab.config.corpora import Source
 from eoslab.config.expansion import Expansion
@@ -20,7 +21,7 @@ from eoslab.config.values import (
     Some,
     StopName,
 )
-from eoslab.core.specs.data import Corpus, Side, Split
+from eoslab.core.specs.data import Corpus, Side, Split, Test
 from eoslab.core.specs.evaluation import BleuTokenizer
 from eoslab.core.specs.numbers import Count, Few, Integer, NonNegative, Share
 from eoslab.core.specs.runs import Fertility, Seq2SeqRun
@@ -52,6 +53,9 @@ class Seq2Seq(Experiment):
     """The share of short pairs that is held out, for validation and as the in-domain set."""
     held_out_max: Count = 1100
     """The most pairs that are held out."""
+    hold_out: re.Pattern[str] | None = None
+    """A regular expression for sources to keep out of training, such as `jump (left|right) thrice`. Those
+    within the cutoff are the test `template`, and all pairs past the cutoff are left out."""
     hold_out_repeats: bool = False
     """Whether a source with five or more copies may be held out, as in release 0.2. All its copies then leave
     training."""
@@ -79,6 +83,12 @@ class Seq2Seq(Experiment):
     bleu_tokenizer: BleuTokenizer | None = None
     """sacreBLEU's tokeniser. Unset, it follows the target's language or script."""
 
+    @model_validator(mode="after")
+    def _holds_out_within_cutoffs(self) -> Self:
+        if self.hold_out and not (self.cutoffs and all(isinstance(one, int) for one in self.cutoffs)):
+            raise ValueError("`hold_out` needs `cutoffs` that are whole numbers")
+        return self
+
     def source(self, key: str) -> Source:
         raise NotImplementedError
 
@@ -96,11 +106,22 @@ class Seq2Seq(Experiment):
         sizes = self.model_dump(
             include={"held_out_share", "held_out_max", "hold_out_repeats", "test_size", "length_of"}
         )
-        return Split(corpus=corpus, cutoff=cutoff, **sizes)
+        pattern = self.hold_out.pattern if self.hold_out else None
+        return Split(corpus=corpus, cutoff=cutoff, held_out_pattern=pattern, **sizes)
 
     def own_tests(self, split: Split, source: Source) -> list[NamedTest]:
         """Those that come with the experiment's other settings. `split` has no `test_size`."""
-        return []
+        if not split.held_out_pattern:
+            return []
+        spec = Test(
+            split=split,
+            origin="corpus",
+            corpus=split.corpus,
+            lengths=(1, int(split.cutoff or 0)),
+            pattern=split.held_out_pattern,
+            size=self.test_size,
+        )
+        return [NamedTest(name="template", spec=spec, source=source)]
 
     def cutoffs_used(self) -> list[Any]:
         return self.cutoffs or [None]

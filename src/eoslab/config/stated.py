@@ -43,9 +43,13 @@ def _checked(comparison: Comparison, runs: list[Run], config: Config, key: str) 
     known["domain"] |= set(getattr(config.sections[comparison.experiment], "tests", ()))  # even if unscored
     sides = {side: _typed(getattr(comparison, side), runs) for side in ("first", "second", "where")}
     for side, choice in sides.items():
-        _check_choice(choice, known, f"{key}.{side}")
-    if (metric := comparison.metric) and metric in registry.metrics and metric not in runs[0].metrics:
-        raise EoslabError(f"{key}.metric = {metric!r}: add it to the experiment's `metrics` too.")
+        _check_choice({name: choice[name] for name in choice if name != "metric"}, known, f"{key}.{side}")
+    for metric in (comparison.metric, comparison.first.get("metric"), comparison.second.get("metric")):
+        if metric and metric in registry.metrics and metric not in runs[0].metrics:
+            raise EoslabError(f"{key}.metric = {metric!r}: add it to the experiment's `metrics` too.")
+    watches = (run.evaluation.watch if run.evaluation else None for run in runs)
+    if comparison.step and not all(watch and watch.decoding for watch in watches):
+        raise EoslabError(f"{key}.step needs validation curves: give the experiment `watch: true`.")
     return comparison.model_copy(update=sides)
 
 

@@ -106,6 +106,8 @@ def _check(counts: Counter[str], valid: str, spec: Split, lengths: np.ndarray, s
             f"{setting} = {spec.cutoff} leaves no validation data: every pair of the `valid` file is longer. "
             "Give a file of training lengths, or leave the cutoff out, which keeps the file whole."
         )
+    if spec.held_out_pattern and not counts["held_out_pattern"]:
+        raise EoslabError(f"hold_out = {spec.held_out_pattern!r} matches no source within the cutoff.")
     needed = {"training": "train", "validation": valid}
     if not spec.official and not spec.held_out_pattern and (spec.cutoff or spec.corpus.test_checksums):
         needed["test"] = "ood"

@@ -33,6 +33,8 @@ def side(claim: Claim, key: Key) -> str:
         words.append(names.system(key.condition, key.stop))
     if "setting" in claim.differing:
         words.append(names.setting(key.experiment, key.setting))
+    if "metric" in claim.differing:
+        words.append(names.metric(key.metric))
     return ", ".join(words)
 
 
@@ -46,6 +48,8 @@ def _shared(finding: Finding) -> str:
         words.append(names.system(key.condition, key.stop))
     if key.setting and "setting" not in claim.differing:
         words.append(names.setting(key.experiment, key.setting))
+    if claim.step:
+        words.append(f"step {claim.step:,}")
     if basis := sorted({cells.recipe(cell) for cell in finding.cells}):
         words[-1] += f"; {' and '.join(basis)}"
     return f"{names.examples(key.domain)} ({', '.join(words)})"
@@ -69,8 +73,9 @@ def answer(finding: Finding) -> str:
         fmean(fmean(cell.values.values()) for cell in finding.cells[start::2]) for start in (0, 1)
     )
     margin = f", with a margin of {claim.margin:g}" if claim.margin else ""
+    measure = "score" if "metric" in claim.differing else names.metric(claim.metric)
     sentence = (
-        f"{word}: on {_shared(finding)}, the mean {names.metric(claim.metric)} is {cells.number(first)} for "
+        f"{word}: on {_shared(finding)}, the mean {measure} is {cells.number(first)} for "
         f"{side(claim, claim.first)} and {cells.number(second)} for {side(claim, claim.second)}, a "
         "difference of "
         f"{in_words(finding.estimate)}{margin}."

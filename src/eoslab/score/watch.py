@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from eoslab.core.files import Arrays
-from eoslab.core.specs.evaluation import LONG_VALID, Watch
+from eoslab.core.specs.evaluation import LONG_VALID, WATCHED, Watch, curve_name
 from eoslab.core.specs.runs import Seq2SeqRun
 from eoslab.data.named_tests import drawn
 from eoslab.data.scored_sets import validation_sets
@@ -15,8 +15,6 @@ from eoslab.decode.trained import Trained
 from eoslab.score.scorer import Scorer
 from eoslab.train import seq2seq
 from eoslab.train.record import CurvePoint, curve_values
-
-_WATCHED = 500  # examples of each set
 
 
 class Watcher:
@@ -30,7 +28,7 @@ class Watcher:
         sets = validation_sets(split, spec.data.length_of)
         if watch.longer:
             sets[LONG_VALID] = drawn(watch.longer)
-        self._sets = {name: examples[:_WATCHED] for name, examples in sets.items()}
+        self._sets = {name: examples[:WATCHED] for name, examples in sets.items()}
         self._scorer = Scorer(watch.scoring, spec.data, next(iter(self._sets.values())))
 
     def __call__(self, point: CurvePoint, weights: Callable[[], Arrays]) -> None:
@@ -61,7 +59,7 @@ class Watcher:
             outputs = generate(trained, sources, decoding, [example.length for example in examples])[0][stop]
             value = self._scorer.measure(metric, stop, list(map(" ".join, outputs)), examples).value
             if value is not None:
-                scores[f"long_{metric}" if name == LONG_VALID else metric] = value
+                scores[curve_name(name, metric)] = value
         return scores
 
 

@@ -14,6 +14,7 @@ VALID = "valid"
 LONG_VALID = "valid_long"
 TRAIN = "train"
 NOT_TESTS = (VALID, LONG_VALID, TRAIN)  # the domains by which a run may be chosen or flagged
+WATCHED = 500  # the most examples of a validation set that are scored during training
 
 
 class Decoding(Spec):
@@ -47,3 +48,7 @@ class Watch(Spec):
     scoring: Scoring
     longer: Test | None = None  # validation examples past the training lengths
     tensorboard: bool = False
+
+
+def curve_name(domain: str, metric: str) -> str:
+    return f"long_{metric}" if domain == LONG_VALID else metric
