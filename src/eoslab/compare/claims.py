@@ -130,14 +130,25 @@ def _about_conditions(results: Results, experiment: str) -> Iterator[Claim]:
             yield Claim(f"{ours} beats {theirs} on {where}, with {model}{words}", first, second)
 
 
+def _is_replaced(claim: Claim, stated: list[Claim], results: Results) -> bool:
+    """A config's questions replace all of their experiment's. The record gathers many studies of one
+    experiment, so there they replace only those on their own models."""
+    if results.is_record:
+        return any(claim.first[:2] in (one.first[:2], one.second[:2]) for one in stated)
+    return any(one.experiment == claim.experiment for one in results.stated.named.values())
+
+
 def claims(results: Results) -> list[Claim]:
     named = results.stated.named
     asked = named | results.stated.with_baselines
     found = [claim for name, one in asked.items() for claim in _stated(name, one, results)]
     of_papers = [claim for paper in papers.modules("claims") for claim in paper.CLAIMS]
     made = {(claim.first, claim.second) for claim in of_papers}
-    unasked = [
-        name for name in results.experiments() if all(one.experiment != name for one in named.values())
+    by_name = [claim for claim in found if claim.text in named]
+    further = [
+        claim
+        for experiment in results.experiments()
+        for claim in _about_conditions(results, experiment)
+        if not _is_replaced(claim, by_name, results)
     ]
-    further = (claim for experiment in unasked for claim in _about_conditions(results, experiment))
     return found + of_papers + [claim for claim in further if (claim.first, claim.second) not in made]
