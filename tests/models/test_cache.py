@@ -1,8 +1,9 @@
 """The decoders' cache, whose buffers must never show."""
 
+import pytest
 import torch
 
-from eoslab.models.attention import Cache
+from eoslab.models.attention import MASKED, Cache, attend
 
 
 def test_it_is_as_if_each_step_were_joined_and_each_selection_copied():
@@ -27,3 +28,19 @@ def test_it_is_seldom_copied():
     cache = Cache()
     kept = [cache.extend("keys", torch.ones(2, 1, 1, 4)) for _ in range(1000)]
     assert len({one.data_ptr() for one in kept}) <= 11
+
+
+@pytest.mark.parametrize(("heads", "width", "count"), [(1, 64, 64), (4, 16, 77), (2, 32, 300), (2, 8, 100)])
+def test_a_step_over_a_long_cache_equals_stock_attention(heads, width, count):
+    torch.manual_seed(0)
+    query = torch.randn(5, 1, heads, width).transpose(1, 2)
+    keys, values = 3 * torch.randn(2, 5, heads, 2 * count, width)
+    keys, values = keys[:, :, :count], values[:, :, :count]
+    bias = torch.randn(5, 1, 1, count)
+    bias[0, ..., :40] = MASKED
+    arguments = query, keys, values, bias, torch.nn.Dropout().eval()
+    stock = attend(*arguments)  # gradients are on, which the kernel has none of
+    with torch.no_grad():
+        torch.testing.assert_close(attend(*arguments), stock, atol=2e-5, rtol=1e-4)
+        keys[1, 0, 9, 0] = torch.nan
+        assert attend(*arguments).isnan().any(-1)[:, 0].tolist() == [False, True, False, False, False]

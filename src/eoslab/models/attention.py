@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
 MASKED = -1e30  # finite, so that a row of padding that sees nothing gives no NaN
+_MANY_KEYS = 64  # with fewer, the kernel would not repay the time that it takes to load
 
 
 def sinusoids(positions: Tensor, width: int) -> Tensor:
@@ -20,8 +21,22 @@ def split_heads(x: Tensor, parts: int, heads: int) -> tuple[Tensor, ...]:
     return x.unflatten(-1, (parts, heads, -1)).permute(2, 0, 3, 1, 4).unbind()
 
 
+def _suits_kernel(query: Tensor, keys: Tensor, values: Tensor) -> bool:
+    """Whether this is a step of decoding on a CPU, far into a sequence, with heads that fill its vectors."""
+    is_step = query.shape[2] == 1 and not torch.is_grad_enabled() and keys.shape[2] >= _MANY_KEYS
+    return is_step and all(
+        one.is_cpu and one.dtype == torch.float32 and one.shape[3] % 16 == 0 and one.stride(3) == 1
+        for one in (query, keys, values)
+    )
+
+
 def attend(query: Tensor, keys: Tensor, values: Tensor, bias: Tensor, dropout: nn.Dropout) -> Tensor:
     """`bias` is added to the scaled scores. Returns (B, T, H)."""
+    if not dropout.training and _suits_kernel(query, keys, values):
+        from eoslab.engines.kernels.one_query import attend_once
+
+        arrays = (query, keys, values, bias.expand(*query.shape[:3], keys.shape[2]))
+        return torch.from_numpy(attend_once(*(one.numpy() for one in arrays))).flatten(1)[:, None]
     mixed = scaled_dot_product_attention(query, keys, values, bias, dropout.p if dropout.training else 0.0)
     return mixed.transpose(1, 2).flatten(2)
 
