@@ -15,7 +15,7 @@ import psutil
 import yaml
 
 _HERE = Path(__file__).resolve().parents[1]
-_SWAP_SECONDS = 5
+_SWAP_SECONDS = 1
 
 
 def _tiny(seeds: int) -> dict[str, object]:
@@ -63,7 +63,7 @@ def _pin(process: subprocess.Popen[bytes], core: int) -> None:
 
 
 def side_by_side(earlier: Path, study: str) -> list[float]:
-    """Each has a core. They swap every few seconds, since the cores of a shared machine drift apart."""
+    """Each has a core. They swap every second, since the cores of a shared machine drift apart."""
     cores = sorted(os.sched_getaffinity(0))[:2]
     with TemporaryDirectory() as first, TemporaryDirectory() as second, ThreadPoolExecutor() as pool:
         for folder in (first, second):  # which gives each an empty cache of kernels, but no set-up to do

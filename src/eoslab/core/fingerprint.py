@@ -1,7 +1,7 @@
 """Hashes eoslab's own code, since Snakemake does not look inside imported modules."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -19,13 +19,26 @@ _PLUMBING = {
 
 
 @cache
+def _beside(folder: Path) -> list[Path]:
+    return sorted(folder.glob("*.*"))
+
+
+def _imports(statements: list[ast.AST]) -> Iterator[ast.AST]:
+    """Those inside functions too. Expressions are most of a tree, and can hold none."""
+    for statement in statements:
+        if isinstance(statement, ast.Import | ast.ImportFrom):
+            yield statement
+        elif not isinstance(statement, ast.expr):
+            yield from _imports(list(ast.iter_child_nodes(statement)))
+
+
+@cache
 def _own_module(file: Path) -> tuple[str, set[Path]]:
     """A module's hash, with any data file that it names beside it, and the modules of eoslab it imports."""
-    tree = ast.parse(file.read_bytes())
-    nodes = list(ast.walk(tree))
-    named = {node.value for node in nodes if isinstance(node, ast.Constant)}
-    data = [path for path in sorted(file.parent.glob("*.*")) if path.name in named]
-    imports = [node for node in nodes if isinstance(node, ast.Import | ast.ImportFrom)]
+    source = file.read_text(encoding="utf-8")
+    tree = ast.parse(source)
+    data = [path for path in _beside(file.parent) if f'"{path.name}"' in source]
+    imports = list(_imports([tree]))
     modules = {path.with_suffix(".py") for path in imported(imports, file, _ROOT)}
     ours = {path for path in modules if path.is_relative_to(_ROOT / "eoslab") and path.is_file()}
     return digest([plain(tree), [path.read_text(encoding="utf-8") for path in data]]), ours - _PLUMBING

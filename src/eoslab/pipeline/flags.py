@@ -22,6 +22,8 @@ def forced_runs(workflow: Any, study: Study) -> set[str]:
     """The runs that the user has asked to train again. Any other finished run is left as it is."""
     asked = workflow.dag_settings
     names = {*map(str, asked.forcerun), *map(str, asked.targets if asked.forcetargets else ())}
+    if not names and not asked.forceall:
+        return set()
     rules = [rule for rule in workflow.rules if rule.name in names]
     files = {Path(name).resolve() for name in names}
     return {

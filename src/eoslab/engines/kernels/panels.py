@@ -146,6 +146,6 @@ def _pack_turned(panel: np.ndarray, rows: np.ndarray) -> None:
 
 @inlined
 def pack_transpose(panels: np.ndarray, matrix: np.ndarray) -> None:
-    """Zeros fill what is left of the last panel. The panels' height is a multiple of 16."""
+    """Zeros fill what is left of the last panel. The panels have room for whole squares of 16."""
     for number in range(len(panels)):
         _pack_turned(panels[number], _strided(matrix[number * LANES : (number + 1) * LANES]))

@@ -12,7 +12,8 @@ from eoslab.engines.kernels.vectors import filled, load_first, store, store_firs
 
 _MATRIX, _PANELS = "f4[:, ::1]", "f4[:, :, ::1]"
 _ROWS, _TERMS, _STRIP = 48, 64, 4  # in a block that stays in cache: rows, terms of each sum, and panels
-SCRATCH = (_STRIP, _TERMS, LANES)  # the shape that `sum_outer` needs
+SPARE = 1  # row under each panel, so that panels of a round height do not collide in cache
+SCRATCH = (_STRIP, _TERMS + SPARE, LANES)  # the shape that `sum_outer` needs
 
 
 @kernel(f"void({_PANELS}, {_MATRIX}, b1)")

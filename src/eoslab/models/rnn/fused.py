@@ -29,15 +29,11 @@ def _widened(width: int) -> int:
     return width + -width % LANES
 
 
-def _panels(matrix: np.ndarray) -> np.ndarray:
-    products.pack(panels := aligned_empty(matrix.shape[1] // LANES, len(matrix), LANES), matrix, False)
-    return panels
-
-
-def _turned(matrix: np.ndarray) -> np.ndarray:
-    """The panels of its transpose."""
-    panels = aligned_empty(_widened(len(matrix)) // LANES, matrix.shape[1], LANES)
-    products.pack(panels, matrix, True)
+def _panels(matrix: np.ndarray, turned: bool = False) -> np.ndarray:
+    """Those of the matrix, or of its transpose."""
+    height, width = matrix.T.shape if turned else matrix.shape
+    panels = aligned_empty(_widened(width) // LANES, height + products.SPARE, LANES)
+    products.pack(panels, matrix, turned)
     return panels
 
 
@@ -87,7 +83,7 @@ class Layer:
         key = self.key
         gates = self.gates
         first = self.starts[int(self.blank)]
-        to_state, to_inputs = (_turned(self.w[key(kind)]) for kind in _MATRICES)
+        to_state, to_inputs = (_panels(self.w[key(kind)], turned=True) for kind in _MATRICES)
         packed_lstm.backward(to_state, self.starts, gates, self.saved, d_outputs, d_state, self.blank)
         scratch = aligned_empty(*products.SCRATCH)
         products.sum_outer(dw[key("weight_hh")], self.saved[0, first:], gates[first:], scratch)
@@ -130,7 +126,8 @@ class Pass:
         else:
             self._feed_back()
 
-        logits = self._logits(slice(None))
+        self.states = self._states(slice(None))
+        logits = self._logits(self.states)
         logits -= logits.max(axis=1, keepdims=True)
         right = logits[np.arange(len(logits)), self.gold]
         self.probabilities = np.exp(logits, out=logits)
@@ -152,8 +149,10 @@ class Pass:
             inputs = layers[-1].outputs
         return layers
 
-    def _logits(self, rows: slice) -> np.ndarray:
-        states = self.decoder[-1].outputs[rows] * self.output_mask[rows]
+    def _states(self, rows: slice) -> np.ndarray:
+        return self.decoder[-1].outputs[rows] * self.output_mask[rows]
+
+    def _logits(self, states: np.ndarray) -> np.ndarray:
         return states @ self.w["output.weight"].T + self.w["output.bias"]
 
     def _feed_back(self) -> None:
@@ -164,7 +163,7 @@ class Pass:
             if t:
                 rows = slice(starts[t], starts[t + 1])
                 count = starts[t + 1] - starts[t]
-                tokens = self._logits(slice(starts[t - 1], starts[t - 1] + count)).argmax(axis=1)
+                tokens = self._logits(self._states(slice(starts[t - 1], starts[t - 1] + count))).argmax(1)
                 self.read_tokens[rows] = tokens
                 self.decoder[0].inputs[rows] = embedding[tokens] * self.read_mask[rows]
             for layer in self.decoder:
@@ -173,12 +172,13 @@ class Pass:
     def backward(self, dw: Arrays) -> None:
         d_logits = self.probabilities
         d_logits[np.arange(len(d_logits)), self.gold] -= 1
-        np.matmul(d_logits.T, self.decoder[-1].outputs * self.output_mask, out=dw["output.weight"])
+        np.matmul(d_logits.T, self.states, out=dw["output.weight"])
         dw["output.bias"][...] = d_logits.sum(axis=0)
 
         embedded = np.s_[:, : self.spec.embedding]
         d_states = aligned_zeros(len(self.encoder), 2, len(self.handover), _widened(self.spec.hidden))
-        d_rows = d_logits @ self.w["output.weight"] * self.output_mask
+        d_rows = d_logits @ self.w["output.weight"]
+        d_rows *= self.output_mask
         for layer, d_encoder_state in zip(self.decoder[::-1], d_states[::-1], strict=False):
             d_state = aligned_zeros(*d_encoder_state.shape)
             d_rows = layer.backward(dw, d_rows, d_state)
