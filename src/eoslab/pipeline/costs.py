@@ -6,7 +6,7 @@ from eoslab.config.corpora import Source
 from eoslab.core.specs.base import Spec
 from eoslab.core.specs.data import Split
 from eoslab.core.specs.dyck import DyckData, DyckRun
-from eoslab.core.specs.evaluation import Analysis, Decoding
+from eoslab.core.specs.evaluation import WATCHED, Analysis, Decoding
 from eoslab.core.specs.model import Model, Workload
 from eoslab.core.specs.runs import FertilityRun, Seq2SeqRun
 from eoslab.data.drawn import TEST_SIZE
@@ -147,7 +147,7 @@ def training(run: Seq2SeqRun, data: Shape, device: str = "cpu") -> Cost:
 def decoding(run: Seq2SeqRun, data: Shape, spec: Decoding) -> Cost:
     speed = _workload(run, "cpu")
     trained = training(run, data)
-    passes = 2 if spec.beam == 1 else spec.beam * len(spec.stops)
+    passes = 1 if spec.beam == 1 else spec.beam * len(spec.stops)
     tokens = data.test * data.test_length * passes
     attending = _attention_scores(run.model, data.test_length) * _head_width(run.model) * _READ_SECONDS
     seconds = speed.start_seconds + tokens * (
@@ -163,7 +163,7 @@ def decoding(run: Seq2SeqRun, data: Shape, spec: Decoding) -> Cost:
 
 
 def scoring(data: Shape, metrics: tuple[str, ...], stops: int) -> Cost:
-    per_output = 4e-4 if "bleu" in metrics else 1e-5
+    per_output = 2e-4 if "bleu" in metrics else 1e-5
     return Cost(seconds=1 + data.test * stops * per_output, memory_mb=int(1000 + data.test * stops * 3e-3))
 
 
@@ -204,7 +204,7 @@ def _with_named_tests(data: Shape, folder: Seq2SeqRunFolder) -> Shape:
 
 
 def _watching(folder: Seq2SeqRunFolder, data: Shape) -> float:
-    """Seconds, for twenty validations of 500 examples in each set."""
+    """Seconds, for twenty validations."""
     watch = folder.evaluation.watch
     if not watch or not watch.decoding:
         return 0
@@ -214,7 +214,7 @@ def _watching(folder: Seq2SeqRunFolder, data: Shape) -> float:
         else [data.length]
     )
     return sum(
-        decoding(folder.spec, data._replace(test=5000, test_length=n), watch.decoding).seconds
+        decoding(folder.spec, data._replace(test=20 * WATCHED, test_length=n), watch.decoding).seconds
         for n in lengths
     )
 

@@ -76,4 +76,4 @@ class Rnn(Family):
     def workload(self) -> Workload:
         layers = self.encoder_layers + self.decoder_layers
         weights = 8 * self.hidden * ((layers - 1) * self.hidden + self.embedding)
-        return Workload(weights, 90e9, 0.001, 1) if self.fused_covers() else Workload(weights)
+        return Workload(weights, 110e9, 0.001, 1) if self.fused_covers() else Workload(weights)
