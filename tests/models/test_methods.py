@@ -9,7 +9,7 @@ from support import random_pairs, seq2seq_run, vocabularies
 from transformers import GPT2Config, GPT2LMHeadModel
 
 from eoslab.core.errors import EoslabError
-from eoslab.core.vocabulary import BOS
+from eoslab.core.vocabulary import BOS, UNK
 from eoslab.engines.network import built
 from eoslab.engines.optimizer import Adam
 from eoslab.models.attention import Cache
@@ -52,8 +52,15 @@ def test_with_gpt2s_settings_and_weights_it_gives_transformers_logits():
         }
     )
     logits = ours(torch.tensor([[BOS, 5, 9, 7]]), torch.tensor([[BOS, 5, 9]]))[0]
-    expected = theirs(torch.tensor([[12 + BOS, 5, 9, 7, BOS, 5, 9]])).logits[:, 4:, :12]
+    expected = theirs(torch.tensor([[UNK, 5, 9, 7, BOS, 5, 9]])).logits[:, 4:, :12]
     torch.testing.assert_close(logits, expected, atol=1e-5, rtol=0)
+
+
+def test_every_token_that_a_tied_model_reads_is_a_row_of_its_output_layer():
+    model = decoder("huang_copy")
+    start, *words = model.source_ids[[BOS, *range(4, 12)]]
+    assert max(start, *words) < model.first_source_id
+    assert start not in (BOS, *words)
 
 
 def test_gpt2s_weights_start_as_small_as_its_own():

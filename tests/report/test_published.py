@@ -46,12 +46,14 @@ def test_every_record_opens_with_its_recipe_and_holds_no_corpus_text_or_path():
 
 
 def test_a_superseded_run_still_opens_and_is_in_no_table():
-    listed = {(row["experiment"], row["model"]) for row in rows(PUBLISHED / "runs.csv")}
-    superseded = {
-        (r["label"]["experiment"], r["label"]["model"]) for r in read_records(PUBLISHED / "superseded")
-    }
-    assert superseded
-    assert not superseded & listed
+    def versions(folder):
+        records = read_records(PUBLISHED / folder)
+        return {
+            (r["label"]["experiment"], r["label"]["model"], str(r["run"].get("revisions"))) for r in records
+        }
+
+    assert versions("superseded")
+    assert not versions("superseded") & versions("runs")
 
 
 def test_a_metric_that_only_some_runs_have_is_credited_to_those_seeds():

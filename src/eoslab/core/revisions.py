@@ -24,6 +24,7 @@ STAGES = {
     "named_test": 1,
     "training": 1,
     "users_network": 2,
+    "tied_start": 2,
     "dyck_model": 1,
     "length_model": 1,
     "any_length_model": 2,

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 
 from eoslab.core import registry
 from eoslab.core.parts import Part
-from eoslab.core.vocabulary import PAD, SPECIALS
+from eoslab.core.vocabulary import BOS, PAD, SPECIALS, UNK
 from eoslab.engines.network import ReadsWords
 from eoslab.models.attention import Cache
 from eoslab.models.decoder.layers import Context, Glorot
@@ -100,6 +100,8 @@ class Decoder(ReadsWords):
             source, target = self.vocabularies
             shared = sorted(set(source.words) & set(target.words))
             ids[source.encode(shared)] = target.encode(shared)
+            # As in GPT-2, the start token is a row of the output layer. Without that, copying often stalls.
+            ids[BOS] = UNK
         return ids
 
     def _tensor(self, array: np.ndarray) -> Tensor:

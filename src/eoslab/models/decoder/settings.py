@@ -49,7 +49,7 @@ class DecoderOnly(Attending):
     tied: bool = False
     """Whether a word has one embedding, as a source's word, as a target's and in the output layer."""
     start_token: bool = False
-    """Whether a token is read before the source."""
+    """Whether a token is read before the source. With `tied`, it shares the unknown word's embedding."""
     norm_epsilon: Positive = 1e-6
     """What layer norms add to the variance."""
     engine: Engine = "fused"
@@ -81,6 +81,10 @@ class DecoderOnly(Attending):
 
     def parts_used(self) -> list[Part]:
         return [*super().parts_used(), registry.schemes[self.positions], registry.mixers[self.mixer]]
+
+    def stages_used(self) -> list[str]:
+        own = ["tied_start"] if self.tied and self.start_token else []
+        return [*super().stages_used(), *own]
 
     def module_of(self, part: Part) -> "nn.Module":
         return part.define(**{name: getattr(self, name) for name in fields_of(part.define)})
