@@ -11,7 +11,7 @@ from statistics import median
 from tabulate import tabulate
 
 from eoslab.compare.caveats import caveats, in_words
-from eoslab.compare.records import read_records
+from eoslab.compare.records import read_records, value
 from eoslab.compare.results import Key, Results
 from eoslab.compare.verdicts import Finding, findings
 from eoslab.papers.newman import agreement
@@ -22,6 +22,8 @@ ROOT = Path(__file__).resolve().parents[1]
 RESULTS = Results(ROOT / "results/published")
 RECORDS = read_records(ROOT / "results/published/runs")
 FINDINGS = findings(RESULTS, RECORDS)
+EXTRAPOLATING = ("unique_copy", "majority", "parity", "addition", "unpadded_addition")
+TEMPLATES = {"template_opposite": "VERB opposite SIDE thrice", "template_plain": "VERB SIDE thrice"}
 BLOCK = re.compile(r"(<!-- from the record: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
 
 
@@ -56,7 +58,15 @@ def verdicts(chosen: Callable[[Finding], bool]) -> str:
 
 
 def is_further(finding: Finding) -> bool:
-    return finding.seeds > 1 and not finding.claim.papers and not finding.flagged
+    has_own_table = finding.claim.experiment in (*EXTRAPOLATING, *TEMPLATES)
+    return finding.seeds > 1 and not (finding.claim.papers or finding.flagged or has_own_table)
+
+
+def is_cost_of_eos(finding: Finding) -> bool:
+    """Where a model extrapolates."""
+    claim = finding.claim
+    on_conditions = claim.stated and "condition" in claim.differing
+    return claim.experiment in EXTRAPOLATING and on_conditions and finding.seeds > 1
 
 
 def holdings() -> str:
@@ -198,6 +208,37 @@ def methods() -> str:
     return f"{table(header, rows)}\n\nEach is exact match {tested}."
 
 
+def copying() -> str:
+    """Huang et al. look every 3,000 steps, and stop once the training lengths are all right."""
+    rows = []
+    runs = [record for record in RECORDS if record["label"]["experiment"] == "unique_copy"]
+    for record in runs:
+        label = record["label"]
+        stop = "eos" if label["condition"] == "eos" else "oracle"
+        scores = {point["step"]: point["scores"] for point in record["run"]["curve"]}
+        ends = (step for step in scores if step % 3000 == 0 and scores[step]["exact_match"] == 1)
+        end = next(ends, None)
+        long = {step: cells.number(found["long_exact_match"]) for step, found in scores.items()}
+        stopped = f"{long[end]}, at step {end:,}" if end else "It would not stop"
+        test = cells.number(value(record, "exact_match", "far", stop))
+        rows.append([names.system(label["condition"], stop), label["seed"], long[15_000], stopped, test])
+    return table(["Copying", "Seed", "At step 15,000", "By their rule", "The test, at the end"], rows)
+
+
+def template_gaps() -> list[Finding]:
+    return [one for one in FINDINGS if one.claim.experiment in TEMPLATES and one.claim.stated]
+
+
+def templates() -> str:
+    rows = []
+    metrics = "exact_match_template_last", "exact_match_template_first"
+    for (experiment, template), condition in product(TEMPLATES.items(), ("eos", "no_eos")):
+        scores = (shown(experiment, "lstm", "22", condition, "oracle", "template", one) for one in metrics)
+        rows.append([f"`{template}`", names.system(condition, "oracle"), *scores])
+    header = ["Held out", "Median exact match", "The template runs last", "Another clause follows it"]
+    return f"{table(header, rows)}\n\n{verdicts(lambda one: one in template_gaps())}"
+
+
 def answers() -> str:
     def judged(experiment: str, model: str) -> list[Finding]:
         return [
@@ -209,19 +250,30 @@ def answers() -> str:
         ]
 
     (transformer,) = judged("scan", "transformer")
-    (addition,) = judged("addition", "coupled")
     schemes = sorted(judged("scan", "decoder_"), key=lambda one: one.estimate.size)
     verdicts = " or ".join(f"*{verdict}*" for verdict in dict.fromkeys(one.verdict for one in schemes))
+    costs = [
+        f"{effect(one)} on {one.claim.experiment.replace('_', ' ')} (*{one.verdict}*)"
+        for one in filter(is_cost_of_eos, FINDINGS)
+        if one.claim.same
+    ]
+    gaps = [f"{effect(one)} for `{TEMPLATES[one.claim.experiment]}`" for one in template_gaps()]
     return (
         f"- **Does the paper's Transformer result reproduce?** The verdict is *{transformer.verdict}*, with "
         f"an effect of {effect(transformer)}, but it rests on {len(transformer.judged)} cutoffs of 11.\n"
         f"- **Does EOS still matter under each position scheme?** Under {len(schemes)} schemes the effect "
         f"runs from {effect(schemes[0])} to {effect(schemes[-1])}, and every verdict is {verdicts}. "
         f"{cells.basis(schemes[0].cells)}\n"
-        "- **Does it cost anything where a model extrapolates?** On addition with coupled positions and "
-        f"padded sums, -EOS+Oracle less +EOS by its own stop is {effect(addition)}. The claim that they lie "
-        f"within {addition.claim.margin} is judged *{addition.verdict}*. {cells.basis(addition.cells)}"
+        "- **Does it cost anything where a model extrapolates?** -EOS+Oracle less +EOS by its own stop is "
+        f"{listed(costs)}. Each has five seeds of synthetic data, and the claim is of no gap over 0.05.\n"
+        "- **Is the ceiling at cutoff 22 about length?** With a short template held out and no new length, "
+        "the paper's LSTM without EOS already does better where the template runs last than where it must "
+        f"move on, by {listed(gaps)}. Each has five seeds, and the gap at cutoff 22 is below."
     )
+
+
+def listed(items: list[str]) -> str:
+    return f"{', '.join(items[:-1])} and {items[-1]}"
 
 
 def expected() -> str:
@@ -247,11 +299,9 @@ BLOCKS = {
     "further_claims": lambda: verdicts(is_further),
     "looping": lambda: looping(["lstm"]),
     "ceiling": lambda: looping([model for model in RESULTS.models("scan") if model != "lstm"]),
-    "answers": answers,
-    "expected": expected,
-    **{
-        block.__name__: block for block in (holdings, near, far, clauses, positions, tasks, multi30k, methods)
-    },
+    "cost_of_eos": lambda: verdicts(is_cost_of_eos),
+    **{block.__name__: block for block in (answers, expected, holdings, near, far, clauses, positions)},
+    **{block.__name__: block for block in (tasks, multi30k, methods, copying, templates)},
 }
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 

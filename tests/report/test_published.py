@@ -2,6 +2,7 @@
 
 import re
 import runpy
+import shutil
 
 from support import ROOT, rows
 
@@ -24,11 +25,12 @@ KEPT = ("*/*.json", "*.html", "metrics.csv", "tables/*.md", "tables/table*.tex")
 def test_metrics_csv_follows_from_the_records(tmp_path, monkeypatch):
     monkeypatch.chdir(ROOT)
     records = {str(path): "" for path in PUBLISHED.glob("runs/*")}
+    shutil.copy(PUBLISHED / ".tracks-papers", tmp_path)
     collect(tmp_path / "metrics.csv", Contents(records=records, comparisons=published.comparisons()))
     assert rows(tmp_path / "metrics.csv") == rows(PUBLISHED / "metrics.csv")
     ours, stored = (rows(folder / "verdicts.csv") for folder in (tmp_path, PUBLISHED))
-    assert [row["verdict"] for row in ours] == [
-        row["verdict"] for row in stored if row["verdict"] != "not run"
+    assert [(row["claim"], row["verdict"]) for row in ours] == [
+        (row["claim"], row["verdict"]) for row in stored
     ]
 
 
@@ -54,6 +56,12 @@ def test_a_superseded_run_still_opens_and_is_in_no_table():
 
     assert versions("superseded")
     assert not versions("superseded") & versions("runs")
+
+
+def test_a_stated_comparison_replaces_only_its_own_models_question():
+    asked = {(row["model"], row["claim"][:17]) for row in rows(PUBLISHED / "verdicts.csv")}
+    assert {("signed_rnn", "EOS costs nothing"), ("unsigned_rnn", "-EOS+Oracle beats")} <= asked
+    assert ("signed_rnn", "-EOS+Oracle beats") not in asked
 
 
 def test_a_metric_that_only_some_runs_have_is_credited_to_those_seeds():
