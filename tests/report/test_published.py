@@ -59,9 +59,9 @@ def test_a_superseded_run_still_opens_and_is_in_no_table():
 
 
 def test_a_stated_comparison_replaces_only_its_own_models_question():
-    asked = {(row["model"], row["claim"][:17]) for row in rows(PUBLISHED / "verdicts.csv")}
-    assert {("signed_rnn", "EOS costs nothing"), ("unsigned_rnn", "-EOS+Oracle beats")} <= asked
-    assert ("signed_rnn", "-EOS+Oracle beats") not in asked
+    claims = [row["claim"] for row in rows(PUBLISHED / "verdicts.csv") if row["experiment"] == "parity"]
+    assert "EOS costs nothing on parity" in claims
+    assert [claim.split()[-1] for claim in claims if "beats +EOS" in claim] == ["unsigned_rnn"]
 
 
 def test_a_metric_that_only_some_runs_have_is_credited_to_those_seeds():
