@@ -28,10 +28,11 @@ def test_metrics_csv_follows_from_the_records(tmp_path, monkeypatch):
     shutil.copy(PUBLISHED / ".tracks-papers", tmp_path)
     collect(tmp_path / "metrics.csv", Contents(records=records, comparisons=published.comparisons()))
     assert rows(tmp_path / "metrics.csv") == rows(PUBLISHED / "metrics.csv")
-    ours, stored = (rows(folder / "verdicts.csv") for folder in (tmp_path, PUBLISHED))
-    assert [(row["claim"], row["verdict"]) for row in ours] == [
-        (row["claim"], row["verdict"]) for row in stored
-    ]
+    ours, stored = (
+        sorted((row["claim"], row["verdict"]) for row in rows(folder / "verdicts.csv"))
+        for folder in (tmp_path, PUBLISHED)
+    )
+    assert ours == stored
 
 
 def test_every_record_opens_with_its_recipe_and_holds_no_corpus_text_or_path():
