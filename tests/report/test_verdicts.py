@@ -15,7 +15,9 @@ from eoslab.report.cells import basis
 
 @pytest.fixture(scope="module")
 def dyck():
-    return [r for r in read_records(ROOT / "results/published/runs") if r["label"]["experiment"] == "dyck"]
+    """The paper's five seeds, however the record grows."""
+    records = read_records(ROOT / "results/published/runs")
+    return [r for r in records if r["label"]["experiment"] == "dyck" and r["label"]["seed"] <= 5]
 
 
 def verdicts(folder, records):
