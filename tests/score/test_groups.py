@@ -78,3 +78,9 @@ def test_a_template_that_no_source_has_is_refused(tmp_path):
     prepare(tmp_path / "corpus/corpus.json", data.corpus)
     with pytest.raises(EoslabError, match="'fly' matches no source"):
         split(tmp_path / "split/split.json", data, tmp_path / "corpus/corpus.json")
+
+
+@pytest.mark.parametrize("experiment", ["scan", "translation"])
+def test_a_run_with_a_held_out_template_is_not_the_papers_recipe(experiment):
+    config = {"scale": "paper", "experiments": [experiment], "seeds": [1], experiment: {"hold_out": "and"}}
+    assert {folder.run.label()["recipe"] for folder in Study.of(config).runs} == {"custom"}

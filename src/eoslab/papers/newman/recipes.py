@@ -10,6 +10,8 @@ TRANSLATION_PRESETS = {"translation_lstm", "translation_transformer"}
 
 def recipe_of(run: Seq2SeqRun, papers_presets: set[str], papers_corpus: bool) -> str:
     split = run.data
+    if split.held_out_pattern:
+        return "custom"
     followed = presets_followed(run)
     held_out = split.held_out_share, split.held_out_max
     whole = held_out == (0.05, 1100) and split.test_size is None and split.length_of == "target"

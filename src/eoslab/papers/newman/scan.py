@@ -30,6 +30,4 @@ class Scan(Seq2Seq):
         return Source(corpus=Corpus(source="scan", sample=self.sample), name="scan", guess=guess)
 
     def recipe(self, run: Seq2SeqRun) -> str:
-        if run.data.held_out_pattern:
-            return "custom"
         return recipe_of(run, SCAN_PRESETS, papers_corpus=run.data.corpus.sample is None)
