@@ -225,8 +225,8 @@ def copying() -> str:
     return table(["Copying", "Seed", "At step 15,000", "By their rule", "The test, at the end"], rows)
 
 
-def template_gaps() -> list[Finding]:
-    return [one for one in FINDINGS if one.claim.experiment in TEMPLATES and one.claim.stated]
+def is_template_gap(finding: Finding) -> bool:
+    return finding.claim.experiment in TEMPLATES and finding.claim.stated
 
 
 def templates() -> str:
@@ -236,7 +236,7 @@ def templates() -> str:
         scores = (shown(experiment, "lstm", "22", condition, "oracle", "template", one) for one in metrics)
         rows.append([f"`{template}`", names.system(condition, "oracle"), *scores])
     header = ["Held out", "Median exact match", "The template runs last", "Another clause follows it"]
-    return f"{table(header, rows)}\n\n{verdicts(lambda one: one in template_gaps())}"
+    return f"{table(header, rows)}\n\n{verdicts(is_template_gap)}"
 
 
 def answers() -> str:
@@ -257,7 +257,9 @@ def answers() -> str:
         for one in filter(is_cost_of_eos, FINDINGS)
         if one.claim.same
     ]
-    gaps = [f"{effect(one)} for `{TEMPLATES[one.claim.experiment]}`" for one in template_gaps()]
+    gaps = [
+        f"{effect(one)} for `{TEMPLATES[one.claim.experiment]}`" for one in filter(is_template_gap, FINDINGS)
+    ]
     return (
         f"- **Does the paper's Transformer result reproduce?** The verdict is *{transformer.verdict}*, with "
         f"an effect of {effect(transformer)}, but it rests on {len(transformer.judged)} cutoffs of 11.\n"
@@ -268,7 +270,7 @@ def answers() -> str:
         f"{listed(costs)}. Each has five seeds of synthetic data, and the claim is of no gap over 0.05.\n"
         "- **Is the ceiling at cutoff 22 about length?** With a short template held out and no new length, "
         "the paper's LSTM without EOS already does better where the template runs last than where it must "
-        f"move on, by {listed(gaps)}. Each has five seeds, and the gap at cutoff 22 is below."
+        f"move on, by {listed(gaps)}. Each has five seeds. The next table has cutoff 22 itself."
     )
 
 

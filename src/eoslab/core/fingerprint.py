@@ -23,13 +23,13 @@ def _beside(folder: Path) -> list[Path]:
     return sorted(folder.glob("*.*"))
 
 
-def _imports(statements: list[ast.AST]) -> Iterator[ast.AST]:
+def _imports(node: ast.AST) -> Iterator[ast.AST]:
     """Those inside functions too. Expressions are most of a tree, and can hold none."""
-    for statement in statements:
-        if isinstance(statement, ast.Import | ast.ImportFrom):
-            yield statement
-        elif not isinstance(statement, ast.expr):
-            yield from _imports(list(ast.iter_child_nodes(statement)))
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, ast.Import | ast.ImportFrom):
+            yield child
+        elif not isinstance(child, ast.expr):
+            yield from _imports(child)
 
 
 @cache
@@ -38,8 +38,7 @@ def _own_module(file: Path) -> tuple[str, set[Path]]:
     source = file.read_text(encoding="utf-8")
     tree = ast.parse(source)
     data = [path for path in _beside(file.parent) if f'"{path.name}"' in source]
-    imports = list(_imports([tree]))
-    modules = {path.with_suffix(".py") for path in imported(imports, file, _ROOT)}
+    modules = {path.with_suffix(".py") for path in imported(_imports(tree), file, _ROOT)}
     ours = {path for path in modules if path.is_relative_to(_ROOT / "eoslab") and path.is_file()}
     return digest([plain(tree), [path.read_text(encoding="utf-8") for path in data]]), ours - _PLUMBING
 
