@@ -1,9 +1,12 @@
-"""What a reader must know beside a verdict."""
+"""What a reader must know beside a verdict, or beside a whole study."""
 
 from collections.abc import Iterator
 
 from eoslab.compare.effects import Effect
 from eoslab.compare.experiments import traits_of
+from eoslab.compare.likeness import mixtures
+from eoslab.compare.records import Record
+from eoslab.compare.results import Results
 from eoslab.compare.statistics import MOST_SEEDS, Estimate
 from eoslab.compare.verdicts import Finding
 
@@ -51,3 +54,12 @@ def caveats(finding: Finding) -> Iterator[str]:
     if ends := finding.disagreement:
         low, high = (f"{one.estimate.size:+.2f} at {_place(one)}" for one in ends)
         yield f"The settings disagree, from {low} to {high}."
+
+
+def warnings_of(results: Results, records: list[Record]) -> list[str]:
+    is_one_study = any(run["folder"] for run in results.runs)  # whose config makes its runs alike
+    mixed = [] if is_one_study else mixtures(records)
+    of_data = (
+        f"{r['label']['experiment']}: {text}" for r in records for text in r["details"].get("warnings", [])
+    )
+    return [*(f"{line} Its tables pool them." for line in mixed), *dict.fromkeys(of_data)]

@@ -1,12 +1,10 @@
 """The published record: one small file a run, under `results/published/runs/`."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
-
 from eoslab.compare.experiments import traits_of
+from eoslab.compare.likeness import comparable, mixtures, settings_of
 from eoslab.compare.records import Record, read_record
 from eoslab.config.comparisons import Stated
 from eoslab.config.run import Label, Run
@@ -14,7 +12,6 @@ from eoslab.core import revisions
 from eoslab.core.errors import EoslabError
 from eoslab.core.files import read_json, write_json
 from eoslab.core.slugs import slug
-from eoslab.core.specs.runs import run_class
 
 FOLDER = Path("results/published/runs")
 _STATED = FOLDER.with_name("comparisons.json")
@@ -39,31 +36,13 @@ def file_of(label: Label) -> Path:
     return FOLDER / f"{name}.json"
 
 
-def _comparable(settings: dict[str, Any]) -> dict[str, Any]:
-    """As release 0.2 would have it, which filled in the engine itself and always held out repeats."""
-    data = {name: value for name, value in settings["data"].items() if name != "hold_out_repeats"}
-    return (
-        settings
-        | {"data": data}
-        | {"model": {name: value for name, value in settings["model"].items() if name != "engine"}}
-    )
-
-
-def _settings(record: Record) -> object:
-    """With the defaults of later releases filled in, unless the record needs a plug-in that is not loaded."""
-    stored: Any = record["run"]["spec"]
-    with suppress(EoslabError, ValidationError):
-        stored = run_class(stored).model_validate(stored).settings()
-    return _comparable(stored), revisions.unchecked(record["run"].get("revisions", {}))
-
-
 def lacks(run: Run) -> bool:
     if isinstance(run.setting, int):
         candidates = [file_of(run.label())]
     else:  # a quantile, whose cutoff is not known yet
         candidates = list(FOLDER.glob(file_of(run.label() | {"setting": "*"}).name))
-    wanted = _comparable(run.spec.settings()), revisions.unchecked(revisions.of(run.spec))
-    return not any(path.exists() and _settings(read_record(path)) == wanted for path in candidates)
+    wanted = comparable(run.spec.settings(), revisions.of(run.spec))
+    return not any(path.exists() and settings_of(read_record(path)) == wanted for path in candidates)
 
 
 def _shareable(record: Record) -> Record:
@@ -86,13 +65,24 @@ def _values(record: Record) -> dict[tuple[str, str, str], float]:
 
 
 def disagreement(first: Record, second: Record) -> str | None:
-    if _settings(first) != _settings(second):
+    if settings_of(first) != settings_of(second):
         return "their settings or data differ"
     theirs = _values(second)
     for key, value in _values(first).items():
         if abs(theirs.get(key, value) - value) > 1e-6 * max(1, abs(value)):
             return f"{' '.join(filter(None, key))} is {value:.6g} in one and {theirs[key]:.6g} in the other"
     return None
+
+
+def _refuse_mixtures(new: dict[Path, Record]) -> None:
+    patterns = {file_of(one["label"] | {"condition": "*", "seed": "*"}).name for one in new.values()}
+    beside = [read_record(path) for pattern in patterns for path in FOLDER.glob(pattern) if path not in new]
+    if mixed := mixtures([*beside, *new.values()]):
+        raise EoslabError(
+            "The record's tables would mix unlike runs, so nothing was added:\n"
+            + "\n".join(f"  {line}" for line in mixed)
+            + f"\nGive the new model or experiment another name, or move the earlier runs out of {FOLDER}."
+        )
 
 
 def add(records: list[Record]) -> list[Path]:
@@ -121,6 +111,7 @@ def add(records: list[Record]) -> list[Path]:
             + "\n".join(refusals)
             + f"\nTo replace a run, delete its file in {FOLDER} first."
         )
+    _refuse_mixtures(new)
     for path, record in new.items():
         write_json(path, record)
     return list(new)

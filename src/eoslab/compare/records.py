@@ -88,10 +88,3 @@ def value(record: Record, metric: str, domain: str = "ood", stop: str = "") -> f
     return next(
         (r["value"] for r in record["metrics"] if (r["stop"], r["domain"], r["metric"]) == wanted), None
     )
-
-
-def warnings_of(records: list[Record]) -> list[str]:
-    found = (
-        f"{r['label']['experiment']}: {text}" for r in records for text in r["details"].get("warnings", [])
-    )
-    return list(dict.fromkeys(found))

@@ -11,9 +11,9 @@ import jinja2
 import yaml
 
 from eoslab.compare import flags, verdicts
-from eoslab.compare.caveats import in_words
+from eoslab.compare.caveats import in_words, warnings_of
 from eoslab.compare.contents import Contents
-from eoslab.compare.records import Record, read_records, warnings_of
+from eoslab.compare.records import Record, read_records
 from eoslab.compare.results import Key, Results
 from eoslab.core.files import read_json, write_text
 from eoslab.report import answers, cells, names, samples
@@ -124,7 +124,7 @@ def write_report(output: Path, metrics: Path, records: Path, contents: Contents)
         missing=[run for run in results.runs if run["status"] == "missing"],
         flagged=[run for run in results.runs if run["flags"]],
         flag_rules=flags.RULES,
-        warnings=warnings_of(everything),
+        warnings=warnings_of(results, everything),
         explorer=_explorer(results, first.experiment),
         main_tables=main_tables(results),
         further_tables=[table for table in further if not table.section],

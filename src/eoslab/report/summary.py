@@ -7,9 +7,10 @@ from textwrap import fill
 
 from tabulate import tabulate
 
+from eoslab.compare.caveats import warnings_of
 from eoslab.compare.claims import fair_stop
 from eoslab.compare.experiments import traits_of
-from eoslab.compare.records import Record, warnings_of
+from eoslab.compare.records import Record
 from eoslab.compare.results import Cell, Key, Results
 from eoslab.compare.systems import MAIN_SYSTEMS, ORACLE, PREDICTED, WITHOUT_EOS, System
 from eoslab.compare.verdicts import Finding
@@ -88,6 +89,6 @@ def summary(results: Results, records: list[Record], findings: list[Finding]) ->
         paragraphs.append(f"{cells.FLAG} Flagged runs: {counts}. They are kept, and runs.csv names them.")
     if missing := sum(run["status"] == "missing" for run in results.runs):
         paragraphs.append(f"Runs that have not finished: {missing}.")
-    paragraphs += [f"Warning: {warning}" for warning in warnings_of(records)[:_WARNINGS]]
+    paragraphs += [f"Warning: {warning}" for warning in warnings_of(results, records)[:_WARNINGS]]
     filled = (fill(text, WIDTH, break_on_hyphens=False) for text in paragraphs)
     return "\n\n".join(filter(None, [_table(systems, rows[:_ROWS]), *filled])) + "\n"

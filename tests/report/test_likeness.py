@@ -1,0 +1,94 @@
+"""The record never pools runs that differ in more than their seed and condition."""
+
+import pytest
+from support import ROOT
+
+from eoslab.compare import published
+from eoslab.compare.caveats import warnings_of
+from eoslab.compare.likeness import mixtures
+from eoslab.compare.records import read_record, read_records
+from eoslab.compare.results import Results
+from eoslab.core.errors import EoslabError
+from eoslab.core.specs.runs import Seq2SeqRun
+
+PUBLISHED = ROOT / "results/published"
+
+
+def parity(condition, seed):
+    return read_record(PUBLISHED / f"runs/parity-signed_rnn-40-{condition}-seed{seed}.json")
+
+
+def train_longer(record):
+    record["run"]["spec"]["model"]["steps"] += 1
+
+
+def correct_the_code(record):
+    record["run"]["revisions"]["mixer/linear_rnn"] = 2
+
+
+def read_more_data(record):
+    record["details"]["split"]["parts"]["train"] += 1
+
+
+def move_a_test(record):
+    for system, curve in record["details"]["by_length"].items():
+        if system.endswith("/far"):
+            curve["x"] = [length + 1 for length in curve["x"]]
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    published.add([parity("eos", 1)])
+    return published.FOLDER
+
+
+@pytest.mark.parametrize("condition", ["eos", "no_eos"])
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        (train_longer, "model.steps"),
+        (correct_the_code, "the code of mixer/linear_rnn"),
+        (read_more_data, "the number of training examples"),
+        (move_a_test, "the test far"),
+    ],
+)
+def test_an_unlike_run_is_refused_and_nothing_is_added(folder, condition, change, named):
+    unlike = parity(condition, 2)
+    change(unlike)
+    with pytest.raises(EoslabError, match=f"signed_rnn on parity at 40 differ in {named}.\n"):
+        published.add([parity("eos", 3), unlike])
+    assert len(list(folder.iterdir())) == 1
+
+
+def test_the_same_run_is_taken_under_another_name(folder):
+    unlike = parity("eos", 2)
+    train_longer(unlike)
+    unlike["label"]["model"] = "longer"
+    assert len(published.add([unlike, parity("no_eos", 2)])) == 2
+
+
+def test_a_conditions_own_code_may_differ_from_anothers_but_not_between_its_seeds():
+    revised = parity("no_eos", 1)
+    revised["run"]["revisions"]["condition/no_eos"] = 2
+    assert not mixtures([parity("eos", 1), revised])
+    assert mixtures([parity("no_eos", 2), revised])
+
+
+def test_seeds_of_two_releases_are_alike():
+    earlier, later = (read_record(PUBLISHED / f"runs/scan-lstm-22-eos-seed{seed}.json") for seed in (1, 2))
+    later["run"]["spec"] = Seq2SeqRun.model_validate(later["run"]["spec"]).model_dump(mode="json")
+    assert later["run"]["spec"]["model"].keys() > earlier["run"]["spec"]["model"].keys()
+    assert not mixtures([earlier, later])
+
+
+def test_a_record_that_is_mixed_already_is_warned_of():
+    unlike = parity("eos", 2)
+    train_longer(unlike)
+    assert warnings_of(Results(PUBLISHED), [parity("eos", 1), unlike]) == [
+        "The runs of signed_rnn on parity at 40 differ in model.steps. Its tables pool them."
+    ]
+
+
+def test_our_own_record_is_not_mixed():
+    assert not mixtures(read_records(PUBLISHED / "runs"))
