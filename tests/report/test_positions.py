@@ -64,3 +64,11 @@ def test_models_that_differ_in_more_than_positions_are_not_crossed(records):
         if record["label"]["model"] == "decoder_none":
             record["run"]["spec"]["model"]["hidden"] = 32
     assert not position_grids(records)
+
+
+def test_records_of_two_releases_are_crossed(records):
+    for record in records:
+        if record["label"]["model"] == "decoder_none":
+            record["run"]["spec"]["model"] |= {"mixer": "attention", "weight_decay": 0.0, "tied": False}
+    (cross,) = position_grids(records)
+    assert list(cross.schemes) == ["none", "rotary"]

@@ -38,7 +38,8 @@ def _parts_and_rest(record: Record) -> tuple[str, dict[str, Any]]:
         name += f", {mixer}"
     for setting in sorted(model.keys() - fields.keys()):  # the parts' own
         name += f" {setting}={model.pop(setting)}"
-    return name, model
+    # A later release stores more settings, at the defaults that an earlier one took for granted.
+    return name, {setting: one for setting, one in model.items() if one != fields[setting].default}
 
 
 @dataclass(frozen=True)
