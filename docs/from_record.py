@@ -13,7 +13,9 @@ from tabulate import tabulate
 from eoslab.compare.caveats import caveats, in_words
 from eoslab.compare.records import read_records, value
 from eoslab.compare.results import Key, Results
+from eoslab.compare.systems import has_eos
 from eoslab.compare.verdicts import Finding, findings
+from eoslab.core import roles
 from eoslab.papers.newman import agreement
 from eoslab.papers.newman.looping import GROUPS
 from eoslab.report import cells, names
@@ -214,7 +216,7 @@ def copying() -> str:
     runs = [record for record in RECORDS if record["label"]["experiment"] == "unique_copy"]
     for record in runs:
         label = record["label"]
-        stop = "eos" if label["condition"] == "eos" else "oracle"
+        stop = roles.watching_stop(has_eos(label["condition"]))
         scores = {point["step"]: point["scores"] for point in record["run"]["curve"]}
         ends = (step for step in scores if step % 3000 == 0 and scores[step]["exact_match"] == 1)
         end = next(ends, None)

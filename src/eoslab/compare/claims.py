@@ -8,7 +8,7 @@ from eoslab.compare.experiments import traits_of
 from eoslab.compare.results import Key, Results
 from eoslab.compare.systems import ORACLE, OWN_STOP, WITH_EOS, WITHOUT_EOS, has_eos
 from eoslab.config.comparisons import Choice, Comparison
-from eoslab.core import papers, registry
+from eoslab.core import papers, registry, roles
 from eoslab.core.specs.evaluation import VALID
 
 
@@ -88,7 +88,7 @@ def _stated(name: str, comparison: Comparison, results: Results) -> Iterator[Cla
     stops = [side.get("stop", fair_stop(results, experiment, *conditions)) for side in sides]
     domains = results.domains(experiment)
     if comparison.step:
-        stops = [OWN_STOP if has_eos(condition) else ORACLE for condition in conditions]  # as in the curves
+        stops = [roles.watching_stop(has_eos(condition)) for condition in conditions]
         domains = [results.validation(experiment) or VALID]
     if "domain" in comparison.where:
         domains = [comparison.where["domain"]]

@@ -135,7 +135,7 @@ class Expansion:
         scored = bool(split.train_lengths) if settings.watch is None else settings.watch
         if not scored and not settings.tensorboard:
             return None
-        stop = roles.own_stop() if registry.conditions[condition].eos else roles.oracle()
+        stop = roles.watching_stop(registry.conditions[condition].eos)
         return Watch(
             decoding=self._decoding([registry.stops[stop]], 1) if scored else None,
             scoring=self._scoring(),

@@ -19,5 +19,10 @@ def oracle() -> str:
     return next(one.name for one in registry.stops.parts.values() if one.oracle)
 
 
+def watching_stop(learns_eos: bool) -> str:
+    """The one under which a validation curve is scored."""
+    return own_stop() if learns_eos else oracle()
+
+
 def predicted_stop() -> str:
     return next(one.name for one in registry.stops.parts.values() if one.length_model)

@@ -9,6 +9,7 @@ from eoslab.core.specs.dyck import DyckData, DyckRun
 from eoslab.core.specs.evaluation import WATCHED, Analysis, Decoding
 from eoslab.core.specs.model import Model, Workload
 from eoslab.core.specs.runs import FertilityRun, Seq2SeqRun
+from eoslab.core.specs.training import VALIDATIONS
 from eoslab.data.drawn import TEST_SIZE
 from eoslab.engines.choice import engine_for
 from eoslab.models.layered import Attending
@@ -204,19 +205,15 @@ def _with_named_tests(data: Shape, folder: Seq2SeqRunFolder) -> Shape:
 
 
 def _watching(folder: Seq2SeqRunFolder, data: Shape) -> float:
-    """Seconds, for twenty validations."""
+    """Seconds, for all of a run's validations."""
     watch = folder.evaluation.watch
     if not watch or not watch.decoding:
         return 0
-    lengths = (
-        [data.length, sum(watch.longer.lengths) / 2]
-        if watch.longer and watch.longer.lengths
-        else [data.length]
-    )
-    return sum(
-        decoding(folder.spec, data._replace(test=20 * WATCHED, test_length=n), watch.decoding).seconds
-        for n in lengths
-    )
+    lengths = [data.length]
+    if watch.longer and watch.longer.lengths:
+        lengths.append(sum(watch.longer.lengths) / 2)
+    sets = (data._replace(test=VALIDATIONS * WATCHED, test_length=length) for length in lengths)
+    return sum(decoding(folder.spec, one, watch.decoding).seconds for one in sets)
 
 
 def _of_run(folder: Seq2SeqRunFolder, made: Folder[Spec] | Result, device: str) -> Cost:

@@ -11,7 +11,7 @@ from eoslab.core.files import Arrays
 from eoslab.core.progress import Progress
 from eoslab.core.specs.dyck import DyckRun
 from eoslab.core.specs.runs import Seq2SeqRun
-from eoslab.core.specs.training import Training
+from eoslab.core.specs.training import VALIDATIONS, Training
 from eoslab.engines.learner import Learner
 from eoslab.train.checkpoint import Checkpoint
 from eoslab.train.record import CurvePoint, TrainingLog
@@ -20,7 +20,6 @@ from eoslab.train.schedules import rate_at
 Batch = TypeVar("Batch")
 Watcher = Callable[[CurvePoint, Callable[[], Arrays]], None]  # may add scores of the weights to the point
 _MARGIN = 1e-4
-_CURVE_POINTS = 20  # validations in a run of a fixed number of steps
 
 
 @dataclass
@@ -100,7 +99,7 @@ def train(
 
 
 def validation_interval(training: Training) -> int:
-    return math.ceil((training.steps or 1) / _CURVE_POINTS)
+    return math.ceil((training.steps or 1) / VALIDATIONS)
 
 
 def _finished(run: DyckRun | Seq2SeqRun, state: LoopState) -> bool:

@@ -9,6 +9,7 @@ from eoslab.core.specs.numbers import BatchSize, Count, Many, NonNegative, Posit
 
 Schedule = Literal["plateau", "constant", "linear", "one_cycle", "noam", "halving"]
 Engine = Literal["fused", "torch"]
+VALIDATIONS = 20  # in a run of a fixed number of steps
 
 
 class Training(Spec):

@@ -43,11 +43,9 @@ def _attend(
     scale = np.float32(width**-0.5)
     for sequence in range(sequences):
         for head in range(heads):
-            query, own_keys, own_values = (
-                queries[sequence, head],
-                keys[sequence, head],
-                values[sequence, head],
-            )
+            query = queries[sequence, head]
+            own_keys = keys[sequence, head]
+            own_values = values[sequence, head]
             top = np.float32(-np.inf)
             for key in range(count):
                 scores[0, key] = _score(query, own_keys, key) * scale + bias[sequence, head, 0, key]
