@@ -1,5 +1,6 @@
 """The published record: one small file a run, under `results/published/runs/`."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +8,7 @@ from eoslab.compare.experiments import traits_of
 from eoslab.compare.likeness import comparable, mixtures, settings_of
 from eoslab.compare.records import Record, read_record
 from eoslab.config.comparisons import Stated
-from eoslab.config.run import Label, Run
+from eoslab.config.run import Run
 from eoslab.core import revisions
 from eoslab.core.errors import EoslabError
 from eoslab.core.files import read_json, write_json
@@ -29,7 +30,7 @@ def add_comparisons(new: Stated) -> None:
         write_json(_STATED, both.model_dump(mode="json"))
 
 
-def file_of(label: Label) -> Path:
+def file_of(label: Mapping[str, Any]) -> Path:
     name = "{}-{}-{setting}-{condition}-seed{seed}".format(
         slug(label["experiment"]), slug(label["model"]), **label
     )
