@@ -253,7 +253,12 @@ def answers() -> str:
 
     (transformer,) = judged("scan", "transformer")
     schemes = sorted(judged("scan", "decoder_"), key=lambda one: one.estimate.size)
-    verdicts = " or ".join(f"*{verdict}*" for verdict in dict.fromkeys(one.verdict for one in schemes))
+    planned = [
+        f"{effect(one)} with `{one.claim.first.model}` (*{one.verdict}*)"
+        for one in schemes
+        if one.claim.stated
+    ]
+    pilot = [one for one in schemes if not one.claim.stated]
     costs = [
         f"{effect(one)} on {one.claim.experiment.replace('_', ' ')} (*{one.verdict}*)"
         for one in filter(is_cost_of_eos, FINDINGS)
@@ -265,9 +270,9 @@ def answers() -> str:
     return (
         f"- **Does the paper's Transformer result reproduce?** The verdict is *{transformer.verdict}*, with "
         f"an effect of {effect(transformer)}, but it rests on {len(transformer.judged)} cutoffs of 11.\n"
-        f"- **Does EOS still matter under each position scheme?** Under {len(schemes)} schemes the effect "
-        f"runs from {effect(schemes[0])} to {effect(schemes[-1])}, and every verdict is {verdicts}. "
-        f"{cells.basis(schemes[0].cells)}\n"
+        "- **Does EOS still matter under each position scheme?** At a reduced recipe, with 20 planned seeds "
+        f"and a claim that it costs over 0.1, the effect is {listed(planned)}. Under {len(pilot)} more "
+        f"schemes, a pilot of three seeds runs from {effect(pilot[0])} to {effect(pilot[-1])}.\n"
         "- **Does it cost anything where a model extrapolates?** -EOS+Oracle less +EOS by its own stop is "
         f"{listed(costs)}. Each has five seeds of synthetic data, and the claim is of no gap over 0.05.\n"
         "- **Is the ceiling at cutoff 22 about length?** With a short template held out and no new length, "

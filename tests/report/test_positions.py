@@ -15,8 +15,8 @@ from eoslab.report.position_table import position_table
 SCORES = {
     ("rotary", "eos"): [0.1, 0.2, 0.3],
     ("rotary", "no_eos"): [0.5, 0.7, 0.9],
-    ("none", "eos"): [0.6],
-    ("none", "no_eos"): [0.4, 1.0],
+    ("alibi", "eos"): [0.6],
+    ("alibi", "no_eos"): [0.4, 1.0],
 }
 
 
@@ -41,7 +41,7 @@ def test_the_table_and_the_figure_pair_seeds_and_show_the_published_figures(reco
     table = position_table(cross, Results(tmp_path))
     # Gaps of 0.4, 0.5 and 0.6 have a standard error of 0.0577, and t is 4.303. The test set adds 0.002.
     assert [(row[0], *row[-2:]) for row in table.rows] == [
-        ("none", "+0.10", "0.79"),
+        ("alibi", "+0.10", "0.46"),
         ("rotary", "+0.50 (+0.25 to +0.75)", "0.31"),
     ]
     assert table.rows[1][table.columns.index("-EOS+Oracle")].median == 0.7
@@ -50,7 +50,7 @@ def test_the_table_and_the_figure_pair_seeds_and_show_the_published_figures(reco
     (canvas,) = against_positions(records)
     drawn = [(row["y"], row["low"], row["high"]) for row in canvas.rows if row["series"] == "effect"]
     assert drawn == [pytest.approx(one, abs=1e-3) for one in ((0.1, None, None), (0.5, 0.250, 0.750))]
-    assert [row["y"] for row in canvas.rows if "Kazemnejad" in row["series"]] == [0.79, 0.31]
+    assert [row["y"] for row in canvas.rows if "Kazemnejad" in row["series"]] == [0.46, 0.31]
 
 
 def test_no_published_figure_stands_beside_another_cutoff(records):
@@ -61,14 +61,14 @@ def test_no_published_figure_stands_beside_another_cutoff(records):
 
 def test_models_that_differ_in_more_than_positions_are_not_crossed(records):
     for record in records:
-        if record["label"]["model"] == "decoder_none":
+        if record["label"]["model"] == "decoder_alibi":
             record["run"]["spec"]["model"]["hidden"] = 32
     assert not position_grids(records)
 
 
 def test_records_of_two_releases_are_crossed(records):
     for record in records:
-        if record["label"]["model"] == "decoder_none":
+        if record["label"]["model"] == "decoder_alibi":
             record["run"]["spec"]["model"] |= {"mixer": "attention", "weight_decay": 0.0, "tied": False}
     (cross,) = position_grids(records)
-    assert list(cross.schemes) == ["none", "rotary"]
+    assert list(cross.schemes) == ["alibi", "rotary"]

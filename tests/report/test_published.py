@@ -13,7 +13,7 @@ from eoslab.compare.records import read_records
 from eoslab.compare.results import Cell, Key
 from eoslab.config.dataset import Dataset
 from eoslab.config.load import load
-from eoslab.core import registry
+from eoslab.core import registry, revisions
 from eoslab.core.specs.runs import run_class
 from eoslab.papers.newman.state_figures import dyck_states
 from eoslab.report import cells
@@ -49,14 +49,20 @@ def test_every_record_opens_with_its_recipe_and_holds_no_corpus_text_or_path():
 
 
 def test_a_superseded_run_still_opens_and_is_in_no_table():
-    def versions(folder):
+    def runs(folder):
         records = read_records(PUBLISHED / folder)
-        return {
-            (r["label"]["experiment"], r["label"]["model"], str(r["run"].get("revisions"))) for r in records
-        }
+        return {(published.file_of(one["label"]), str(one["run"].get("revisions"))) for one in records}
 
-    assert versions("superseded")
-    assert not versions("superseded") & versions("runs")
+    assert runs("superseded")
+    assert not runs("superseded") & runs("runs")
+
+
+def test_no_run_in_the_tables_is_one_that_a_correction_has_changed():
+    """If this fails, move those runs to `superseded/`."""
+    for record in read_records(PUBLISHED / "runs"):
+        spec = run_class(record["run"]["spec"]).model_validate(record["run"]["spec"])
+        made_by = revisions.unchecked(record["run"].get("revisions", {}))
+        assert made_by == revisions.unchecked(revisions.of(spec)), record["label"]
 
 
 def test_a_stated_comparison_replaces_only_its_own_models_question():
@@ -98,3 +104,10 @@ def test_table_4_has_the_papers_layout():
     )
     assert re.findall(r"\d+", header) == ["22", "24", "25", "26", "27", "28", "30", "32", "33", "36", "40"]
     assert 6 <= len(body) <= 20
+
+
+def test_an_effect_near_its_margin_is_not_promised_a_verdict_for_one_more_seed():
+    (row,) = (one for one in rows(PUBLISHED / "verdicts.csv") if "decoder_relative over" in one["claim"])
+    assert 0 < float(row["low"]) < 0.1 < float(row["high"])
+    assert not row["seeds_needed"]
+    assert "near the margin" in row["note"]
