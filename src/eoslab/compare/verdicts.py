@@ -122,22 +122,25 @@ class Finding:
         return self.holds is not None and self.p_holm is not None and self.p_holm >= LEVEL
 
     @cached_property
-    def is_near_margin(self) -> bool:
-        """Whether it is unsettled though it has the seeds to tell its margin from zero."""
-        if self.holds is not None or self.estimate is None or not self.claim.margin:
-            return False
-        needed = self.estimate.seeds_needed(self.claim.margin)
-        return needed is not None and needed <= self.seeds
-
-    @cached_property
-    def seeds_needed(self) -> int | None:
-        """For an inconclusive one that more seeds could settle."""
+    def _seeds_for_power(self) -> int | None:
+        """If it is inconclusive for want of precision: to find its margin, or else the effect seen."""
         if self.holds is not None or self.estimate is None or self.unsolved or self.flagged:
             return None
-        if self.is_near_margin:
+        return self.estimate.seeds_needed(self.claim.margin or abs(self.estimate.size))
+
+    @property
+    def is_near_margin(self) -> bool:
+        """Whether it is unsettled though it has the seeds to tell its margin from zero."""
+        if not self.claim.margin or self._seeds_for_power is None:
+            return False
+        return self._seeds_for_power <= self.seeds
+
+    @property
+    def seeds_needed(self) -> int | None:
+        """For an inconclusive one that more seeds could settle."""
+        if self._seeds_for_power is None or self.is_near_margin:
             return None
-        needed = self.estimate.seeds_needed(self.claim.margin or abs(self.estimate.size))
-        return needed and max(needed, self.seeds + 1)
+        return max(self._seeds_for_power, self.seeds + 1)
 
     @property
     def further_training(self) -> dict[tuple[str, ...], float]:
