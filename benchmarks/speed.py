@@ -26,13 +26,13 @@ from eoslab.core.files import write_text
 from eoslab.core.specs.data import Tokenizer
 from eoslab.core.specs.dyck import DyckRun
 from eoslab.core.specs.runs import Seq2SeqRun
-from eoslab.core.vocabulary import PAD, Vocabulary
+from eoslab.core.vocabulary import PAD, Vocabularies, Vocabulary
 from eoslab.data.examples import Example
 from eoslab.engines.learner import Learner, Pairs
+from eoslab.models.build import learner_for
 from eoslab.models.dyck import fused as dyck_fused
 from eoslab.models.dyck import network as dyck_torch
-from eoslab.models.opennmt import learner as opennmt
-from eoslab.models.opennmt.fused import FusedTransformerLearner
+from eoslab.models.layered import Attending
 from eoslab.models.rnn import fused as rnn_fused
 from eoslab.models.rnn import network as rnn
 from eoslab.score import bleu
@@ -73,18 +73,18 @@ def dyck_training(depth: int, steps: int) -> Case:
     return Case(baseline, ours, tokens, "token", tokens * 6 * (4 * hidden + 5) * hidden)
 
 
-def scan_batches(run: Seq2SeqRun) -> tuple[list[Pairs], tuple[int, int]]:
-    """The first epoch, and the sizes of the vocabularies."""
+def scan_batches(run: Seq2SeqRun) -> tuple[list[Pairs], Vocabularies]:
+    """The first epoch, and the vocabularies that it is written in."""
     examples = [Example(*pair, "") for pair in scan.pairs() if len(pair[1].split()) <= run.data.cutoff]
     source, target = (Vocabulary.count((e[side].split() for e in examples), 99) for side in (0, 1))
     encoded = Encoded(examples, run, source, target)
     batches = [encoded.batch(rows) for rows in epoch_batches(encoded.sizes, run.model, run.seed, 0)]
-    return batches, (len(source), len(target))
+    return batches, Vocabularies(source, target)
 
 
 def scan_training(steps: int) -> Case:
     run = paper_run("scan", cutoffs=[26], models=["lstm"])
-    batches, sizes = scan_batches(run)
+    batches, vocabularies = scan_batches(run)
     del batches[steps:]
 
     def training(learner: Learner) -> Callable[[], None]:
@@ -101,20 +101,20 @@ def scan_training(steps: int) -> Case:
 
     layer_tokens = sum(2 * (batch.sources != 1).sum() + (batch.targets != 1).sum() for batch in batches)
     return Case(
-        training(rnn.RnnLearner(run, sizes, 26)),
-        training(rnn_fused.FusedRnnLearner(run, sizes)),
+        training(rnn.RnnLearner(run, vocabularies.sizes, 26)),
+        training(rnn_fused.FusedRnnLearner(run, vocabularies.sizes)),
         steps,
         "step",
         int(layer_tokens) * 48 * run.model.hidden**2,
     )
 
 
-def transformer_training(preset: str, steps: int, skipped: int) -> Case:
+def twin_training(preset: str, steps: int, skipped: int) -> Case:
     """Both engines go on from step `skipped` of a real run, since ReLU's zeros depend on the weights."""
     run = paper_run("scan", cutoffs=[22], models=[preset])
-    spec, (epoch, sizes) = run.model, scan_batches(run)
+    spec, (epoch, vocabularies) = run.model, scan_batches(run)
     groups = list(zip(*[iter(epoch)] * spec.accumulate, strict=False))
-    fused, stock = FusedTransformerLearner(run, sizes), opennmt.OpenNmtLearner(run, sizes, 22)
+    fused, stock = (learner_for(run, vocabularies, 22, engine, "cpu") for engine in ("fused", "torch"))
 
     def train(learner: Learner, first: int, number: int) -> None:
         for step in range(first, first + number):
@@ -123,16 +123,19 @@ def transformer_training(preset: str, steps: int, skipped: int) -> Case:
     train(fused, 0, skipped)
     stock.restore(fused.state())
     theirs, mine = count(skipped, steps), count(skipped, steps)
-    sources, targets = (sum((batch[side] != PAD).sum() for batch in epoch) for side in (0, 1))
-    square, feed = spec.hidden**2, 2 * spec.hidden * spec.feed_forward
-    products = spec.layers * (sources + targets) * (6 * square + feed)
     return Case(
         lambda: train(stock, next(theirs), steps),
         lambda: train(fused, next(mine), steps),
         steps,
         "step",
-        6 * int(products) * steps / len(groups),
+        transformer_flops(spec, epoch) * steps / len(groups) if spec.kind == "transformer" else 0,
     )
+
+
+def transformer_flops(spec: Attending, batches: list[Pairs]) -> int:
+    tokens = sum(int((side != PAD).sum()) for batch in batches for side in batch)
+    square, feed = spec.hidden**2, 2 * spec.hidden * spec.feed_forward
+    return 6 * spec.layers * tokens * (6 * square + feed)
 
 
 def oracle_bleu(size: int) -> Case:
@@ -172,8 +175,10 @@ def main(output: Path, names: list[str]) -> None:
         "dyck_train_m6": lambda: dyck_training(6, 30),
         "dyck_train_m8": lambda: dyck_training(8, 8),
         "scan_lstm_train": lambda: scan_training(20),
-        "scan_transformer_train": lambda: transformer_training("scan_transformer", 20, 5000),
-        "small_transformer_train": lambda: transformer_training("small_transformer", 40, 500),
+        "scan_transformer_train": lambda: twin_training("scan_transformer", 20, 5000),
+        "small_transformer_train": lambda: twin_training("small_transformer", 40, 500),
+        "fire_train": lambda: twin_training("decoder_fire", 40, 500),
+        "linear_rnn_train": lambda: twin_training("decoder_linear_rnn", 40, 500),
         "decoder_train": lambda: decoder_training(16),
         "decoder_decode": lambda: decoder_decoding(500),
         "oracle_bleu": lambda: oracle_bleu(200),

@@ -21,6 +21,9 @@ VARIANTS = [
     ("tiny_decoder", WIDE | {"label_smoothing": 0.1, "initial_biases": "uniform"}),
     *(("tiny_decoder", {"positions": name}) for name in ("none", "learned", "rotary", "alibi", "relative")),
     *(("tiny_decoder", {"positions": name}) for name in ("offset", "coupled", "randomized", "hard_alibi")),
+    ("tiny_decoder", {"positions": "fire", "fire_threshold": 4}),  # past which a query's position counts
+    ("tiny_decoder", {"mixer": "linear_rnn", "positions": "learned"}),
+    ("tiny_decoder", WIDE | {"mixer": "linear_rnn", "signed": True}),
     ("tiny_decoder", {"activation": "gated_gelu", "optimizer": "adamw", "weight_decay": 1}),
     ("huang_copy", {"weight_decay": 1}),
 ]

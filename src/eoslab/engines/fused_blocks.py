@@ -12,13 +12,14 @@ import numpy as np
 from eoslab.core.files import Arrays
 from eoslab.engines.fused_layout import Memory, Sequences
 from eoslab.engines.fused_learner import aligned_zeros
-from eoslab.engines.kernels import attention, gelu, linear, products, rows, sparse
+from eoslab.engines.kernels import attention, gelu, linear, products, recurrence, rows, sparse
 from eoslab.engines.kernels.loss import cross_entropy
 from eoslab.engines.kernels.matmul import LANES
 
 Backward = Callable[[np.ndarray], np.ndarray]
 Result = tuple[np.ndarray, Backward]
 _NONE = np.empty((0, 0), np.float32)
+_NO_BIAS = np.empty((0, 0, 0), np.float32)
 _SPARSE_BELOW = 0.3  # of hidden units active; above that, dense products are faster
 _SMALL = 128 * 128  # entries in a matrix of weights, past which BLAS is faster
 _ZEROS = aligned_zeros(1, _SMALL // LANES)
@@ -158,7 +159,7 @@ class Blocks:
         sequences: Sequences,
         bias: np.ndarray,
         causal: bool,
-        d_bias: np.ndarray = _NONE,
+        d_bias: np.ndarray = _NO_BIAS,
         turns: np.ndarray | None = None,
     ) -> Result:
         """`turns` are complex numbers by which each token's queries and keys are rotated, two units each."""
@@ -192,9 +193,23 @@ class Blocks:
 
         def backward(dy: np.ndarray) -> np.ndarray:
             dq, dkv = self.take(*q.shape), self.take(*kv.shape)
-            through_attention(dy, [dq, *_split(dkv, 2)], _NONE)
+            through_attention(dy, [dq, *_split(dkv, 2)], _NO_BIAS)
             np.add(d_encoded, through_kv(dkv), out=d_encoded)
             return through_q(dq)
+
+        return y, backward
+
+    def linear_rnn(self, name: str, x: np.ndarray, sequences: Sequences, signed: bool) -> Result:
+        inputs, through_in = self.project(f"{name}.inputs", x)
+        states = self.take(*x.shape)
+        shared = inputs, sequences.starts, -1 if signed else 0, states
+        recurrence.forward(*shared)
+        y, through_out = self.project(f"{name}.out", states, biased=False)
+
+        def backward(dy: np.ndarray) -> np.ndarray:
+            d_inputs = self.take(*inputs.shape)
+            recurrence.backward(*shared, through_out(dy), d_inputs)
+            return through_in(d_inputs)
 
         return y, backward
 

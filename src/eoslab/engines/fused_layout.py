@@ -33,10 +33,10 @@ def distances(reach: int) -> np.ndarray:
     return np.arange(-reach - LANES, reach + LANES)
 
 
-def bias_table(heads: int, reach: int, causal: bool) -> np.ndarray:
-    table = np.zeros((heads, 2 * (reach + LANES)), np.float32)
+def bias_table(heads: int, reach: int, causal: bool, keys: int = 1) -> np.ndarray:
+    table = np.zeros((heads, keys, 2 * (reach + LANES)), np.float32)
     if causal:
-        table[:, : reach + LANES] = _MASKED
+        table[..., : reach + LANES] = _MASKED
     return table
 
 

@@ -33,7 +33,10 @@ class TorchTwin(FusedLearner[Pairs]):
         self._order = [name for name, _ in module.named_parameters()]
         self._theirs = {name: initial[name].shape for name in self._order}
         self.buffers = {name: array for name, array in initial.items() if name not in self._theirs}
-        stacked = {ours: np.concatenate([initial[name] for name in names]) for ours, names in layout.items()}
+        stacked = {
+            ours: np.concatenate([np.atleast_1d(initial[name]) for name in names])
+            for ours, names in layout.items()
+        }
         super().__init__(run.model, {name: _turned(name, np.atleast_2d(a)) for name, a in stacked.items()})
         self._seed = run.seed
         self._dropout = run.model.dropout
@@ -73,8 +76,8 @@ class TorchTwin(FusedLearner[Pairs]):
         """Views of the engine's `arrays` under the module's names."""
         views: Arrays = {}
         for ours, names in self._layout.items():
-            whole = _turned(ours, arrays[ours]).reshape(-1, *self._theirs[names[0]][1:], copy=False)
-            views |= dict(zip(names, np.split(whole, len(names)), strict=True))
+            parts = _turned(ours, arrays[ours]).reshape(len(names), *self._theirs[names[0]], copy=False)
+            views |= {name: parts[index, ...] for index, name in enumerate(names)}
         return views
 
     def weights(self) -> Arrays:

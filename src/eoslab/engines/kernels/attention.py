@@ -1,9 +1,9 @@
 """Multi-head attention over sequences that lie end to end, so that padding costs nothing.
 
 Sequence s owns the rows `starts[s]:starts[s + 1]`. Queries go sixteen at a time, along the vector's lanes, so
-that a softmax needs no sum across lanes. `bias` (heads, 2R) is added to the scores by distance, with query
-minus key equal to zero at column R: it is the causal mask, ALiBi and T5's bias alike. With `causal`, the keys
-that it hides from a whole block of queries are skipped.
+that a softmax needs no sum across lanes. `bias` (heads, keys, 2R) is added to the scores by distance, with
+query minus key equal to zero at column R: it is the causal mask, ALiBi and T5's bias alike. If it has one row
+a head, that row serves every key. With `causal`, the keys that it hides from a whole block are skipped.
 
 `kept` (rows, 16) holds each block's chances for the backward pass. If it has no rows they are computed again,
 and memory is linear in the length. `room` gives the shapes of the other buffers.
@@ -18,8 +18,9 @@ from eoslab.engines.kernels.rows import M, dropped
 from eoslab.engines.kernels.vectors import exp, filled, larger, load, store
 
 _PART = "f4[:, :]"  # some columns of a matrix
+_BIAS = "f4[:, :, ::1]"
 _ROOM = "f4[:, :, ::1], f4[:, :, ::1]"
-_SHARED = f"{_PART}, {_PART}, {_PART}, i8[::1], i8[::1], {M}, b1, {M}, {_ROOM}, i8, i8, f4"
+_SHARED = f"{_PART}, {_PART}, {_PART}, i8[::1], i8[::1], {_BIAS}, b1, {M}, {_ROOM}, i8, i8, f4"
 
 
 def room(width: int, keys: int) -> tuple[tuple[int, ...], tuple[int, ...]]:
@@ -36,13 +37,19 @@ def _clear(matrix: np.ndarray) -> None:
             store(matrix, row, j, filled(0))
 
 
+@inlined
+def _place(bias: np.ndarray, first_query: int, key: int) -> tuple[int, int]:
+    """The row and the first column, in one head's table, of a block of queries and a key."""
+    return min(key, len(bias) - 1), bias.shape[1] // 2 + first_query - key
+
+
 @helper
-def _softmax(p: np.ndarray, scale: np.float32, bias: np.ndarray, head: int, first_query: int) -> None:
+def _softmax(p: np.ndarray, scale: np.float32, bias: np.ndarray, first_query: int) -> None:
     """From scores (keys, 16) to chances."""
-    at_first_key = bias.shape[1] // 2 + first_query
     top, sums = filled(-np.inf), filled(0)
     for j in range(len(p)):
-        score = load(p, j, 0) * scale + load(bias, head, at_first_key - j)
+        row, column = _place(bias, first_query, j)
+        score = load(p, j, 0) * scale + load(bias, row, column)
         store(p, j, 0, score)
         top = larger(top, score)
     for j in range(len(p)):
@@ -99,7 +106,7 @@ def forward(
                 used += seen
                 pack_transpose(turned, q[block, units])
                 product(p, zeros, k[k0 : k0 + seen, units], turned)
-                _softmax(p, scale, bias, h, i)
+                _softmax(p, scale, bias[h], i)
                 p = _after_dropout(p, lines[2], key + (h * len(k) + k0) * draws + i, draws, rate)
                 product(mixed, zeros, p[:seen, : block.stop - block.start].T, values)
                 copy_columns(out[block, units], mixed)
@@ -110,7 +117,6 @@ def _softmax_backward(
     ds: np.ndarray, p: np.ndarray, used: np.ndarray, scale: np.float32, d_bias: np.ndarray, head: int, i: int
 ) -> None:
     """From the gradient of the chances that were `used`, after dropout, to that of the scores."""
-    at_first_key = d_bias.shape[1] // 2 + i
     mean = filled(0)
     for j in range(len(p)):
         mean += load(used, j, 0) * load(ds, j, 0)
@@ -118,10 +124,11 @@ def _softmax_backward(
         d_score = load(used, j, 0) * load(ds, j, 0) - load(p, j, 0) * mean
         store(ds, j, 0, d_score * scale)
         if len(d_bias):
-            store(d_bias, head, at_first_key - j, load(d_bias, head, at_first_key - j) + d_score)
+            row, column = _place(d_bias[head], i, j)
+            store(d_bias[head], row, column, load(d_bias[head], row, column) + d_score)
 
 
-@kernel(f"void({_SHARED}, {M}, {M}, {_PART}, {_PART}, {_PART})")
+@kernel(f"void({_SHARED}, {_BIAS}, {M}, {_PART}, {_PART}, {_PART})")
 def backward(
     q: np.ndarray,
     k: np.ndarray,
@@ -142,7 +149,7 @@ def backward(
     dk: np.ndarray,
     dv: np.ndarray,
 ) -> None:
-    """Write `dq`, `dk` and `dv`, and add to `d_bias` unless it has no rows."""
+    """Write `dq`, `dk` and `dv`, and add to `d_bias` unless it is empty."""
     width = q.shape[1] // len(bias)
     scale = np.float32(1 / np.sqrt(width))
     panels = sums.shape[2] // LANES
@@ -166,7 +173,7 @@ def backward(
                 if not len(kept):
                     pack_transpose(turned, q[block, units])
                     product(p, zeros, k[k0 : k0 + seen, units], turned)
-                    _softmax(p, scale, bias, h, i)
+                    _softmax(p, scale, bias[h], i)
                 chances = _after_dropout(p, lines[2], key + (h * len(k) + k0) * draws + i, draws, rate)
                 pack_transpose(turned, d_out[block, units])
                 product(ds, zeros, v[k0 : k0 + seen, units], turned)

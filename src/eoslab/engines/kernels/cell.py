@@ -17,7 +17,7 @@ def bounded_exp(x: Any) -> Any:
 
 
 @inlined
-def _sigmoid(x: Any) -> Any:
+def sigmoid(x: Any) -> Any:
     return 1 / (1 + bounded_exp(x * -1))
 
 
@@ -34,8 +34,8 @@ def cell_forward(
     n = len(c)
     for u in range(0, n, LANES):
         count = n - u
-        i, f = _sigmoid(load_first(gates, 0, u, count)), _sigmoid(load_first(gates, 0, n + u, count))
-        g, o = _tanh(load_first(gates, 0, 2 * n + u, count)), _sigmoid(load_first(gates, 0, 3 * n + u, count))
+        i, f = sigmoid(load_first(gates, 0, u, count)), sigmoid(load_first(gates, 0, n + u, count))
+        g, o = _tanh(load_first(gates, 0, 2 * n + u, count)), sigmoid(load_first(gates, 0, 3 * n + u, count))
         for number, gate in enumerate((i, f, g, o)):
             store_first(gates, 0, number * n + u, gate, count)
         store_first(c, 0, u, f * load_first(c_before, 0, u, count) + i * g, count)

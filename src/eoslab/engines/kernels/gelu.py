@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
+from eoslab.engines.kernels.cell import sigmoid
 from eoslab.engines.kernels.jit import kernel
 from eoslab.engines.kernels.matmul import LANES
 from eoslab.engines.kernels.rows import M, dropped
-from eoslab.engines.kernels.vectors import exp_within, filled, larger, load, smaller, store
+from eoslab.engines.kernels.vectors import load, store
 
 _LINEAR = np.float32(2 * math.sqrt(2 / math.pi))
 _CUBIC = np.float32(0.044715 * _LINEAR)
-_SATURATED = 30  # from where the logistic function is 0 or 1 in single precision
 
 
 @kernel(f"void({M}, {M}, {M}, i8, f4)")
@@ -21,8 +21,7 @@ def gelu(h: np.ndarray, bias: np.ndarray, slopes: np.ndarray, key: int, rate: np
     for n in range(len(h)):
         for j in range(0, width, LANES):
             x = load(h, n, j) + load(bias, 0, j)
-            cubic = x * (x * x * _CUBIC + _LINEAR)
-            share = 1 / (exp_within(0 - larger(filled(-_SATURATED), smaller(filled(_SATURATED), cubic))) + 1)
+            share = sigmoid(x * (x * x * _CUBIC + _LINEAR))
             slope = share + x * share * (1 - share) * (x * x * (3 * _CUBIC) + _LINEAR)
             store(h, n, j, dropped(x * share, key + n * width + j, rate))
             store(slopes, n, j, dropped(slope, key + n * width + j, rate))

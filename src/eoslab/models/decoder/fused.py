@@ -58,9 +58,12 @@ class FusedDecoderLearner(TorchTwin):
         feed_forward = blocks.feed_forward if spec.activation == "relu" else blocks.gelu_feed_forward
 
         chain = Chain(blocks.embed("embedding.weight", text.tokens, 1, added))
-        attend = partial(blocks.self_attention, sequences=text, causal=True, **to_attention)
+        if spec.mixer == "linear_rnn":
+            mix = partial(blocks.linear_rnn, sequences=text, signed=self._decoder.mixers[0].signed)
+        else:
+            mix = partial(blocks.self_attention, sequences=text, causal=True, **to_attention)
         for layer in range(spec.layers):
-            chain.then(blocks.residual(f"attention.{layer}", chain.x, attend))
+            chain.then(blocks.residual(f"{spec.mixer}.{layer}", chain.x, mix))
             if layer == spec.layers - 1:  # nothing reads the source's last states
                 chain.then(blocks.keep(chain.x, gold != PAD))
             chain.then(blocks.residual(f"feed.{layer}", chain.x, feed_forward))

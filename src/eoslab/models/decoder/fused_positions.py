@@ -1,7 +1,7 @@
 """Gives the fused blocks what a position scheme adds, by running the scheme's own module.
 
-That holds for a scheme whose `bias` depends on distance alone, and whose `turn` is a fixed rotation of pairs.
-One with a `bias` must count its positions from zero.
+That holds for a scheme whose `turn` is a fixed rotation of pairs. One with a `bias` must count its positions
+from zero.
 """
 
 from collections.abc import Callable
@@ -14,6 +14,8 @@ from eoslab.core.files import Arrays
 from eoslab.engines.fused_layout import Sequences, bias_table, distances
 from eoslab.engines.kernels.rows import gather_rows
 from eoslab.models.decoder.settings import DecoderOnly
+
+_BIASED_BY_POSITION = ("fire",)  # any other bias depends on distance alone, so one key stands for all
 
 
 class FusedPositions:
@@ -31,21 +33,27 @@ class FusedPositions:
         ones[..., ::2] = 1
         return self._scheme.turn(ones, positions)[0, 0].numpy().view(np.complex64)
 
+    def _biases(self, keys: int, longest: int) -> torch.Tensor:
+        """By head, key and distance. Each key is a row of the scheme's batch."""
+        asked = torch.arange(keys)[:, None, None]
+        asking = asked + torch.from_numpy(distances(longest))[:, None]
+        return self._scheme.bias(asking.clamp(0, longest - 1), asked)[:, :, 0].movedim(-1, 0)
+
     def apply(
         self, text: Sequences
     ) -> tuple[np.ndarray | None, dict[str, Any], Callable[[np.ndarray], None]]:
         """What to add to the embeddings, attention's arguments, and what takes the first's gradient."""
         scheme = self._scheme
         positions = torch.arange(int(text.positions.max()) + 1)[None]
-        to_attention = {"bias": bias_table(self._spec.heads, text.longest, causal=True)}
+        keys = text.longest if self._spec.positions in _BIASED_BY_POSITION else 1
+        to_attention = {"bias": bias_table(self._spec.heads, text.longest, causal=True, keys=keys)}
         embedded = bias = None
         if hasattr(scheme, "embed"):
             embedded = scheme.embed(positions)[0]
         if hasattr(scheme, "turn"):
             to_attention["turns"] = self._turns(positions)[text.positions]
         if hasattr(scheme, "bias"):
-            queries = torch.from_numpy(distances(text.longest))[None, :, None]
-            bias = scheme.bias(queries, torch.zeros_like(queries))[0, :, 0].T
+            bias = self._biases(keys, text.longest)
             to_attention["bias"] += bias.detach().numpy()
             if bias.requires_grad:
                 to_attention["d_bias"] = np.zeros_like(to_attention["bias"])

@@ -21,10 +21,10 @@ if TYPE_CHECKING:
     from torch import nn
 
 _FUSED_SCHEMES = (
-    *("alibi", "coupled", "hard_alibi", "learned", "none", "offset"),
+    *("alibi", "coupled", "fire", "hard_alibi", "learned", "none", "offset"),
     *("randomized", "relative", "rotary", "sinusoidal"),
 )
-_FUSED_MIXERS = ("attention",)
+_FUSED_MIXERS = ("attention", "linear_rnn")
 
 
 @registry.model("decoder_only")
@@ -53,8 +53,8 @@ class DecoderOnly(Attending):
     norm_epsilon: Positive = 1e-6
     """What layer norms add to the variance."""
     engine: Engine = "fused"
-    """On a CPU, `fused` covers eoslab's own schemes but `fire`, with attention, Adam or AdamW, widths that
-    are multiples of 16 and no adversary. Other runs use `torch` by themselves."""
+    """On a CPU, `fused` covers eoslab's own schemes and mixers, with Adam or AdamW, widths that are
+    multiples of 16 and no adversary. Other runs use `torch` by themselves."""
 
     @model_validator(mode="after")
     def _parts_exist(self) -> Self:
@@ -95,7 +95,7 @@ class DecoderOnly(Attending):
         return Decoder(self, source_words, target_words)
 
     def check(self, vocabularies: Vocabularies, batch: Pairs) -> None:
-        if registry.schemes[self.positions].origin or self.mixer not in _FUSED_MIXERS:
+        if registry.schemes[self.positions].origin or self.mixer != "attention":
             from eoslab.models.decoder.checks import check_parts
 
             check_parts(self, vocabularies, batch)

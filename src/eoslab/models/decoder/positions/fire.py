@@ -7,7 +7,7 @@ from eoslab.core.specs.numbers import Positive
 _UNITS = 32
 
 
-@registry.positions("fire")
+@registry.positions("fire", revision=2)
 class Fire(nn.Module):
     """A small network turns the log of a distance, over the log of the query's position, into a bias
     (Li et al., 2024). Positions below a learned threshold, at first `fire_threshold`, count as that one."""
