@@ -1,6 +1,7 @@
 """The record never pools runs that differ in more than their seed and condition."""
 
 import pytest
+import yaml
 from support import ROOT
 
 from eoslab.compare import published
@@ -10,6 +11,7 @@ from eoslab.compare.records import read_record, read_records
 from eoslab.compare.results import Results
 from eoslab.core.errors import EoslabError
 from eoslab.core.specs.runs import Seq2SeqRun
+from eoslab.pipeline.study import Study
 
 PUBLISHED = ROOT / "results/published"
 
@@ -92,3 +94,51 @@ def test_a_record_that_is_mixed_already_is_warned_of():
 
 def test_our_own_record_is_not_mixed():
     assert not mixtures(read_records(PUBLISHED / "runs"))
+
+
+def scored(seed, **changes):
+    """A stored run, labelled as a study with these settings would label it."""
+    settings = {"task": "reverse", "cutoffs": 6, "beams": 2, "tests": {"far": {"lengths": [7, 9]}}} | changes
+    study = Study.of({"experiments": "mine", "datasets": {"mine": settings}})
+    record = parity("eos", seed)
+    record["label"]["evaluation"] = study.runs[0].run.label()["evaluation"]
+    return record
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({"max_length": 9}, "max_length"),
+        ({"length_penalty": 1}, "length_penalty"),
+        ({"oracle_window": 1}, "oracle_window"),
+        ({"bleu_tokenizer": "char"}, "bleu_tokenizer"),
+        ({"fertility": {"steps": 5}}, "fertility"),
+        ({"state_examples": 9}, "state_examples"),
+        ({"tests": {"far": {"lengths": [7, 10]}}}, "tests.far"),
+    ],
+)
+@pytest.mark.parametrize("seed", [2, 3])
+def test_a_run_that_was_scored_another_way_is_refused(folder, change, named, seed):
+    published.add([scored(2)])
+    with pytest.raises(EoslabError, match=f"differ in {named}"):
+        published.add([scored(seed, **change)])
+
+
+def test_a_test_that_is_added_later_is_noted(folder):
+    published.add([scored(2)])
+    later = scored(2, tests={"further": {"lengths": [10, 12]}})
+    later["metrics"].append({"stop": "eos", "domain": "further", "metric": "exact_match", "value": 0.5})
+    (path,) = published.add([later])
+    assert read_record(path)["label"]["evaluation"].keys() >= {"tests.far", "tests.further"}
+
+
+def test_the_record_lacks_a_run_whose_test_has_changed(folder):
+    def run(longest):
+        settings = yaml.safe_load((ROOT / "studies/parity.yaml").read_text())
+        settings["datasets"]["parity"]["tests"]["far"]["lengths"][1] = longest
+        runs = (one.run for one in Study.of(settings).runs)
+        return next(one for one in runs if (one.model, one.spec.condition) == ("signed_rnn", "no_eos"))
+
+    published.add([parity("no_eos", 1) | {"label": run(256).label()}])
+    assert not published.lacks(run(256))
+    assert published.lacks(run(300))

@@ -3,12 +3,16 @@ import copy
 import pytest
 from support import ROOT, rows
 
+from eoslab.compare.caveats import caveats
+from eoslab.compare.claims import Claim
 from eoslab.compare.collect import collect
 from eoslab.compare.contents import Contents
+from eoslab.compare.effects import Effect
 from eoslab.compare.flags import flags_of
 from eoslab.compare.records import read_record, read_records
-from eoslab.compare.results import Results
-from eoslab.compare.verdicts import findings
+from eoslab.compare.results import Cell, Key, Results
+from eoslab.compare.statistics import Estimate, Spread
+from eoslab.compare.verdicts import Finding, findings
 from eoslab.core.files import write_json
 from eoslab.report.cells import basis
 
@@ -141,3 +145,21 @@ def test_the_record_marks_fragile_verdicts_and_settings_that_disagree():
     assert all(float(row["p"]) < 0.05 for row in settled)
     assert all(("Holm" in row["note"]) == (float(row["p_holm"]) >= 0.05) for row in settled)
     assert all("The settings disagree" in row["note"] for row in found if row["metric"] == "bleu")
+
+
+@pytest.mark.parametrize(
+    ("size", "options", "note"),
+    [
+        # The textbook gives 10 pairs for a distance of one deviation, and 34 for a half.
+        (0.35, {"margin": 0.05}, "It needs about 10 seeds."),
+        (-0.35, {"margin": 0.05, "lower": True}, "It needs about 10 seeds."),
+        (-0.35, {"margin": 0.05, "same": True}, "It needs about 10 seeds."),
+        (-0.1, {"margin": 0.05}, "It needs about 34 seeds."),
+        (0.2, {"margin": 0.15}, "To tell the margin from zero takes about 34 seeds."),
+    ],
+)
+def test_seeds_are_planned_for_the_distance_to_the_margin_unless_that_is_slight(size, options, note):
+    key = Key("scan", "lstm", "22", "eos", "oracle", "ood", "exact_match")
+    cell = Cell(key, dict.fromkeys(range(3), 0.5))
+    effect = Effect(cell, cell, Estimate(size, (Spread(0.3**2, 3),)), (0, 0))
+    assert list(caveats(Finding(Claim("", key, key, **options), [effect]))) == [note]

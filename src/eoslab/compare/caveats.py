@@ -36,13 +36,13 @@ def _why_unsettled(finding: Finding) -> str:
         return "One seed settles nothing."
     if finding.is_near_margin:
         return "It has the seeds to tell the margin from zero, but the effect lies near the margin."
-    if finding.seeds_needed and finding.claim.margin:
+    if finding.seeds_needed and finding.aims_at_margin:
         return f"To tell the margin from zero takes about {finding.seeds_needed} seeds."
     if finding.seeds_needed:
         return f"It needs about {finding.seeds_needed} seeds."
     if finding.interval is None:
         return "Every seed gives the same difference, so its error is unknown."
-    aim = "tell the margin from zero" if finding.claim.margin else "settle it"
+    aim = "tell the margin from zero" if finding.aims_at_margin else "settle it"
     return f"Even {MOST_SEEDS:,} seeds would not {aim} on a test set of this size."
 
 

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 from pydantic import ValidationError
 
 from eoslab.compare.records import Record
+from eoslab.config.run import Label
 from eoslab.core import revisions
 from eoslab.core.errors import EoslabError
 from eoslab.core.specs.runs import run_class
@@ -36,6 +37,16 @@ def settings_of(record: Record) -> Settings:
     return comparable(spec, record["run"].get("revisions", {}))
 
 
+def _conflicts(first: Settings, second: Settings) -> list[str]:
+    """What only one has is no conflict: a test can be added later, and an earlier release noted less."""
+    return sorted(name for name in first.keys() & second.keys() if first[name] != second[name])
+
+
+def scored_unlike(first: Label, second: Label) -> list[str]:
+    """The settings of decoding, scoring and tests in which two runs differ."""
+    return _conflicts(first.get("evaluation", {}), second.get("evaluation", {}))
+
+
 def _tests(record: Record) -> Iterator[tuple[tuple[str, str], object]]:
     """A record knows a test by its examples at each length, which the main metric may pool."""
     details = record["details"]
@@ -50,6 +61,7 @@ class _Making(NamedTuple):
 
     condition: str
     settings: Settings
+    evaluation: Settings
     tests: dict[tuple[str, str], object]
 
     @classmethod
@@ -57,7 +69,8 @@ class _Making(NamedTuple):
         settings = {name: one for name, one in settings_of(record).items() if name not in _SEEDS}
         if split := record["details"].get("split"):  # a correction can change the data of some runs alone
             settings["the number of training examples"] = split["parts"]["train"]
-        return cls(record["label"]["condition"], settings, dict(_tests(record)))
+        label = record["label"]
+        return cls(label["condition"], settings, label.get("evaluation", {}), dict(_tests(record)))
 
     def differences(self, other: Self) -> Iterator[str]:
         for name in self.settings.keys() | other.settings.keys():
@@ -65,7 +78,8 @@ class _Making(NamedTuple):
             may_differ = is_of_condition and self.condition != other.condition
             if self.settings.get(name) != other.settings.get(name) and not may_differ:
                 yield name
-        for domain, metric in self.tests.keys() & other.tests.keys():  # a test can be added later
+        yield from _conflicts(self.evaluation, other.evaluation)
+        for domain, metric in self.tests.keys() & other.tests.keys():
             if self.tests[domain, metric] != other.tests[domain, metric]:
                 yield f"the test {domain}"
 

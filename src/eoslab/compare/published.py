@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import Any
 
 from eoslab.compare.experiments import traits_of
-from eoslab.compare.likeness import comparable, mixtures, settings_of
+from eoslab.compare.likeness import comparable, mixtures, scored_unlike, settings_of
 from eoslab.compare.records import Record, read_record
 from eoslab.config.comparisons import Stated
-from eoslab.config.run import Run
+from eoslab.config.run import Label, Run
 from eoslab.core import revisions
 from eoslab.core.errors import EoslabError
 from eoslab.core.files import read_json, write_json
@@ -38,12 +38,14 @@ def file_of(label: Mapping[str, Any]) -> Path:
 
 
 def lacks(run: Run) -> bool:
+    label = run.label()
     if isinstance(run.setting, int):
-        candidates = [file_of(run.label())]
+        candidates = [file_of(label)]
     else:  # a quantile, whose cutoff is not known yet
-        candidates = list(FOLDER.glob(file_of(run.label() | {"setting": "*"}).name))
+        candidates = list(FOLDER.glob(file_of(label | {"setting": "*"}).name))
     wanted = comparable(run.spec.settings(), revisions.of(run.spec))
-    return not any(path.exists() and settings_of(read_record(path)) == wanted for path in candidates)
+    known = (read_record(path) for path in candidates if path.exists())
+    return not any(settings_of(one) == wanted and not scored_unlike(one["label"], label) for one in known)
 
 
 def _shareable(record: Record) -> Record:
@@ -68,6 +70,8 @@ def _values(record: Record) -> dict[tuple[str, str, str], float]:
 def disagreement(first: Record, second: Record) -> str | None:
     if settings_of(first) != settings_of(second):
         return "their settings or data differ"
+    if names := scored_unlike(first["label"], second["label"]):
+        return f"they differ in {', '.join(names)}"
     theirs = _values(second)
     for key, value in _values(first).items():
         if abs(theirs.get(key, value) - value) > 1e-6 * max(1, abs(value)):
@@ -86,6 +90,14 @@ def _refuse_mixtures(new: dict[Path, Record]) -> None:
         )
 
 
+def _joined(known: Label, later: Label) -> Label:
+    """For a run that was scored again, in more ways."""
+    label = known | {"metrics": list(dict.fromkeys(known["metrics"] + later["metrics"]))}
+    if "evaluation" in later:
+        label["evaluation"] = known.get("evaluation", {}) | later["evaluation"]
+    return label
+
+
 def add(records: list[Record]) -> list[Path]:
     """Add all of `records` or, if one disagrees with the record so far, none. Returns the files written."""
     new: dict[Path, Record] = {}
@@ -100,9 +112,8 @@ def add(records: list[Record]) -> list[Path]:
         elif extra := [
             r for r in record["metrics"] if (r["stop"], r["domain"], r["metric"]) not in _values(known)
         ]:
-            names = known["label"]["metrics"] + record["label"]["metrics"]
             new[path] = known | {
-                "label": known["label"] | {"metrics": list(dict.fromkeys(names))},
+                "label": _joined(known["label"], record["label"]),
                 "metrics": known["metrics"] + extra,
                 "details": record["details"] | known["details"],
             }

@@ -109,29 +109,40 @@ class Finding:
         return "holds here" if self.holds else "fails here"
 
     @property
+    def _threshold(self) -> float:
+        """The value that the verdict turns on: zero, or the margin."""
+        direction = (self.effect or 0.0) if self.claim.same else -1 if self.claim.lower else 1
+        return copysign(self.claim.margin or 0.0, direction)
+
+    @property
     def p(self) -> float | None:
-        """Against the value that the verdict turns on: zero, or the margin."""
-        if self.estimate is None:
-            return None
-        direction = self.estimate.size if self.claim.same else -1 if self.claim.lower else 1
-        return self.estimate.p(copysign(self.claim.margin or 0.0, direction))
+        return self.estimate.p(self._threshold) if self.estimate else None
 
     @property
     def is_fragile(self) -> bool:
         """Whether it has a verdict that does not survive Holm's correction."""
         return self.holds is not None and self.p_holm is not None and self.p_holm >= LEVEL
 
+    @property
+    def _distance(self) -> float:
+        return abs((self.effect or 0.0) - self._threshold)
+
+    @property
+    def aims_at_margin(self) -> bool:
+        """Whether seeds are planned for the margin's size, since the effect lies nearer to it than that."""
+        return self._distance < (self.claim.margin or 0.0)
+
     @cached_property
     def _seeds_for_power(self) -> int | None:
-        """If it is inconclusive for want of precision: to find its margin, or else the effect seen."""
+        """If it is inconclusive for want of precision."""
         if self.holds is not None or self.estimate is None or self.unsolved or self.flagged:
             return None
-        return self.estimate.seeds_needed(self.claim.margin or abs(self.estimate.size))
+        return self.estimate.seeds_needed(max(self._distance, self.claim.margin or 0.0))
 
     @property
     def is_near_margin(self) -> bool:
         """Whether it is unsettled though it has the seeds to tell its margin from zero."""
-        if not self.claim.margin or self._seeds_for_power is None:
+        if not self.aims_at_margin or self._seeds_for_power is None:
             return False
         return self._seeds_for_power <= self.seeds
 

@@ -6,7 +6,7 @@ from typing_extensions import TypedDict
 
 from eoslab.config.corpora import Source
 from eoslab.core import revisions
-from eoslab.core.specs.base import Spec
+from eoslab.core.specs.base import Spec, digest
 from eoslab.core.specs.data import Test
 from eoslab.core.specs.dyck import DyckRun
 from eoslab.core.specs.evaluation import Analysis, Decoding, Scoring, Watch
@@ -27,6 +27,7 @@ class Label(TypedDict):
     data: str
     origin: str | None
     metrics: list[str]
+    evaluation: NotRequired[dict[str, Any]]  # see `Evaluation.choices`
     sweep: NotRequired[dict[str, Any]]  # the swept settings' values
     parts: NotRequired[
         dict[str, dict[str, Any]]
@@ -50,6 +51,22 @@ class Evaluation(Spec):
     analyses: tuple[Analysis, ...]  # of its hidden states
     tests: tuple[NamedTest, ...] = ()
     watch: Watch | None = None
+
+    def choices(self) -> dict[str, Any]:
+        """The settings in use that change a score and not its name, by their keys in the config."""
+        widest = self.decodings[-1]
+        chosen: dict[str, Any] = {
+            "max_length": widest.max_length,
+            "oracle_window": self.scoring.oracle_window,
+            "bleu_tokenizer": self.scoring.bleu_tokenizer,
+        }
+        if widest.beam > 1:
+            chosen["length_penalty"] = widest.length_penalty
+        if self.length_model:
+            chosen["fertility"] = self.length_model.settings()
+        if self.analyses:
+            chosen["state_examples"] = self.analyses[0].examples
+        return chosen | {f"tests.{test.name}": digest(test.spec.settings()) for test in self.tests}
 
 
 class Run(Spec):
@@ -75,6 +92,8 @@ class Run(Spec):
             origin=self.evaluation.source.origin if self.evaluation else None,
             metrics=list(self.metrics),
         )
+        if self.evaluation:
+            label["evaluation"] = self.evaluation.choices()
         if self.sweep:
             label["sweep"] = self.sweep
         if parts := self._plugged_in():
