@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable
 from itertools import product
 from pathlib import Path
@@ -241,24 +241,32 @@ def templates() -> str:
     return f"{table(header, rows)}\n\n{verdicts(is_template_gap)}"
 
 
-def answers() -> str:
-    def judged(experiment: str, model: str) -> list[Finding]:
-        return [
-            one
-            for one in FINDINGS
-            if (one.claim.experiment, one.claim.metric) == (experiment, "exact_match")
-            and one.cells[0].key.model.startswith(model)
-            and one.seeds > 1
-        ]
-
-    (transformer,) = judged("scan", "transformer")
-    schemes = sorted(judged("scan", "decoder_"), key=lambda one: one.estimate.size)
-    planned = [
-        f"{effect(one)} with `{one.claim.first.model}` (*{one.verdict}*)"
-        for one in schemes
-        if one.claim.stated
+def judged_on_scan(prefix: str) -> list[Finding]:
+    """Of the models whose names start with `prefix`."""
+    return [
+        one
+        for one in FINDINGS
+        if (one.claim.experiment, one.claim.metric) == ("scan", "exact_match")
+        and one.cells[0].key.model.startswith(prefix)
+        and one.seeds > 1
     ]
-    pilot = [one for one in schemes if not one.claim.stated]
+
+
+def under_each_scheme() -> str:
+    found = sorted(judged_on_scan("decoder_"), key=lambda one: one.effect)
+    least, most = (f"{effect(one)} with `{one.claim.first.model}`" for one in (found[0], found[-1]))
+    helped = [one for one in found if one.interval[0] > 0]
+    verdicts = Counter(one.verdict for one in found)
+    return (
+        f"Leaving it out helps under {len(helped)} of [{len(found)} designs](docs/published.md#position-"
+        f"encodings), and the effect runs from {least} to {most}. The planned claim, of a cost over 0.1, holds "
+        f"for {verdicts['holds here']}, fails for {verdicts['fails here']} and is inconclusive for "
+        f"{verdicts['inconclusive']}. Each has a reduced recipe and 20 seeds."
+    )
+
+
+def answers() -> str:
+    (transformer,) = judged_on_scan("transformer")
     costs = [
         f"{effect(one)} on {one.claim.experiment.replace('_', ' ')} (*{one.verdict}*)"
         for one in filter(is_cost_of_eos, FINDINGS)
@@ -270,9 +278,7 @@ def answers() -> str:
     return (
         f"- **Does the paper's Transformer result reproduce?** The verdict is *{transformer.verdict}*, with "
         f"an effect of {effect(transformer)}, but it rests on {len(transformer.judged)} cutoffs of 11.\n"
-        "- **Does EOS still matter under each position scheme?** At a reduced recipe, with 20 planned seeds "
-        f"and a claim that it costs over 0.1, the effect is {listed(planned)}. Under {len(pilot)} more "
-        f"schemes, a pilot of three seeds runs from {effect(pilot[0])} to {effect(pilot[-1])}.\n"
+        f"- **Does EOS still matter under each position scheme?** {under_each_scheme()}\n"
         "- **Does it cost anything where a model extrapolates?** -EOS+Oracle less +EOS by its own stop is "
         f"{listed(costs)}. Each has five seeds of synthetic data, and the claim is of no gap over 0.05.\n"
         "- **Is the ceiling at cutoff 22 about length?** With a short template held out and no new length, "

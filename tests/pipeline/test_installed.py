@@ -72,7 +72,7 @@ def test_the_extending_page_works_with_a_package_from_a_wheel(tmp_path):
     assert {row[2] for row in found} == {"summary", "rotary", "restart", "fading"}
     positions = (work / "results/quick/tables/mine-positions.md").read_text()
     for text in (positions, (work / "results/quick/report.html").read_text()):
-        assert all(name in text for name in ("rotary", "restart places=32", "learned, fading keep=0.8"))
+        assert all(name in text for name in ("rotary", "restart", "learned + fading"))
     scheme, mixer = (len(block.splitlines()) for block in plugin[-2:])
     assert scheme <= 15
     assert mixer <= 30

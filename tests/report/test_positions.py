@@ -26,7 +26,7 @@ def records():
     for (scheme, condition), scores in SCORES.items():
         for seed, score in enumerate(scores, 1):
             name = f"scan-decoder_{scheme}-25-{condition}-seed{seed}.json"
-            found.append(read_record(ROOT / "results/published/runs" / name))
+            found.append(read_record(ROOT / "results/published/superseded" / name))
             for row in found[-1]["metrics"]:
                 if (row["stop"], row["domain"], row["metric"]) == ("oracle", "ood", "exact_match"):
                     row["value"] = score
@@ -72,3 +72,19 @@ def test_records_of_two_releases_are_crossed(records):
             record["run"]["spec"]["model"] |= {"mixer": "attention", "weight_decay": 0.0, "tied": False}
     (cross,) = position_grids(records)
     assert list(cross.schemes) == ["alibi", "rotary"]
+
+
+def test_a_parts_setting_is_named_only_where_it_tells_two_models_apart(records):
+    for record in records:
+        model = record["run"]["spec"]["model"]
+        if model["positions"] == "alibi":
+            model |= {"positions": "none", "mixer": "linear_rnn", "signed": False}
+        else:
+            longest = 64 if record["label"]["seed"] == 1 else 128
+            model |= {"positions": "randomized", "max_position": longest, "drawn_positions": 32}
+    (cross,) = position_grids(records)
+    assert list(cross.schemes) == [
+        "none + linear_rnn",
+        "randomized max_position=128",
+        "randomized max_position=64",
+    ]

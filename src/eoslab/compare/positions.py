@@ -25,21 +25,36 @@ class Published(NamedTuple):
     differences: str  # between its recipe and ours
 
 
-def _parts_and_rest(record: Record) -> tuple[str, dict[str, Any]]:
-    """A name such as `rotary` or `none, linear_rnn signed=True`, and the model's other settings."""
+class _Design(NamedTuple):
+    parts: str  # such as `rotary` or `none + linear_rnn`
+    of_parts: dict[str, Any]  # their own settings
+    rest: dict[str, Any]  # the model's others
+
+
+def _design(record: Record) -> _Design:
     model: dict[str, Any] = dict(record["run"]["spec"]["model"])
-    name = model.pop("positions")
-    mixer = model.pop("mixer", None)
+    scheme = model.pop("positions")
+    mixer = model.pop("mixer", "attention")
+    parts = scheme if mixer == "attention" else f"{scheme} + {mixer}"
     if model["kind"] not in registry.models:
-        return f"{name}, {mixer}" if mixer else name, model
+        return _Design(parts, {}, model)
     kind: Any = registry.models[model["kind"]].define
     fields = kind.model_fields
-    if mixer and mixer != fields["mixer"].default:
-        name += f", {mixer}"
-    for setting in sorted(model.keys() - fields.keys()):  # the parts' own
-        name += f" {setting}={model.pop(setting)}"
+    of_parts = {setting: model.pop(setting) for setting in sorted(model.keys() - fields.keys())}
     # A later release stores more settings, at the defaults that an earlier one took for granted.
-    return name, {setting: one for setting, one in model.items() if one != fields[setting].default}
+    rest = {setting: one for setting, one in model.items() if one != fields[setting].default}
+    return _Design(parts, of_parts, rest)
+
+
+def _name(design: _Design, beside: list[_Design]) -> str:
+    """With the settings that tell it from others of the same parts."""
+    namesakes = [other.of_parts for other in beside if other.parts == design.parts]
+    telling = (
+        f"{setting}={one}"
+        for setting, one in design.of_parts.items()
+        if any(other.get(setting) != one for other in namesakes)
+    )
+    return " ".join([design.parts, *telling])
 
 
 @dataclass(frozen=True)
@@ -49,8 +64,9 @@ class PositionGrid:
     @cached_property
     def schemes(self) -> dict[str, list[Record]]:
         found = defaultdict(list)
-        for record in self.records:
-            found[_parts_and_rest(record)[0]].append(record)
+        designs = list(map(_design, self.records))
+        for record, design in zip(self.records, designs, strict=True):
+            found[_name(design, designs)].append(record)
         return dict(sorted(found.items()))
 
     @property
@@ -100,7 +116,7 @@ def position_grids(records: list[Record]) -> list[PositionGrid]:
     for record in records:
         label = record["label"]
         if isinstance(record["run"]["spec"]["model"].get("positions"), str):
-            rest = json.dumps(_parts_and_rest(record)[1], sort_keys=True)
+            rest = json.dumps(_design(record).rest, sort_keys=True)
             alike[label["experiment"], label["setting"], rest].append(record)
     found = [PositionGrid(own) for own in sorted(alike.values(), key=len)]
     return list({one.place[0]: one for one in found if len(one.schemes) > 1 and one.systems}.values())
