@@ -257,11 +257,12 @@ def under_each_scheme() -> str:
     least, most = (f"{effect(one)} with `{one.claim.first.model}`" for one in (found[0], found[-1]))
     helped = [one for one in found if one.interval[0] > 0]
     verdicts = Counter(one.verdict for one in found)
+    designs = f"[{len(found)} designs](docs/published.md#position-encodings)"
     return (
-        f"Leaving it out helps under {len(helped)} of [{len(found)} designs](docs/published.md#position-"
-        f"encodings), and the effect runs from {least} to {most}. The planned claim, of a cost over 0.1, holds "
-        f"for {verdicts['holds here']}, fails for {verdicts['fails here']} and is inconclusive for "
-        f"{verdicts['inconclusive']}. Each has a reduced recipe and 20 seeds."
+        f"Leaving it out helps under {len(helped)} of {designs}, and the effect runs from {least} to {most}. "
+        f"The planned claim, of a cost over 0.1, holds for {verdicts['holds here']}, fails for "
+        f"{verdicts['fails here']} and is inconclusive for {verdicts['inconclusive']}. Each has a reduced "
+        "recipe and 20 seeds."
     )
 
 
