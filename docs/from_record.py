@@ -6,13 +6,14 @@ from collections import Counter, defaultdict
 from collections.abc import Callable
 from itertools import product
 from pathlib import Path
-from statistics import median
+from statistics import fmean, median
 
 from tabulate import tabulate
 
 from eoslab.compare.caveats import caveats, in_words
 from eoslab.compare.records import read_records, value
 from eoslab.compare.results import Key, Results
+from eoslab.compare.statistics import difference
 from eoslab.compare.systems import has_eos
 from eoslab.compare.verdicts import Finding, findings
 from eoslab.core import roles
@@ -123,6 +124,42 @@ def far() -> str:
         if cell.recipe == "paper" and agreement.distance(cell) > 0.1
     ]
     return table(["Cell", "Measure", "Median", "Seeds", "Paper"], rows)
+
+
+def transformer_scores(condition: str, on_gpu: bool) -> dict[int, list[float]]:
+    """Each SCAN Transformer's exact match on long commands under the oracle, by cutoff."""
+    found = defaultdict(list)
+    for record in RECORDS:
+        label = record["label"]
+        run = label["experiment"], label["model"], label["condition"], bool(record["run"].get("cohort"))
+        if run == ("scan", "transformer", condition, on_gpu):
+            found[label["setting"]].append(value(record, "exact_match", "ood", "oracle"))
+    return dict(found)
+
+
+def gap_over_cutoffs(first: dict[int, list[float]], second: dict[int, list[float]]) -> str:
+    """The cutoff is the unit, since most have one run on a side, which gives no spread over seeds."""
+    shared = sorted(first.keys() & second.keys())
+    means = [{cutoff: fmean(side[cutoff]) for cutoff in shared} for side in (first, second)]
+    return f"{in_words(difference(*means, limit=1))} over {len(shared)} cutoffs"
+
+
+def hardware() -> str:
+    sides = list(product(("eos", "no_eos"), (False, True)))
+    scores = {side: transformer_scores(*side) for side in sides}
+    rows = [
+        [at, *(" ".join(map(cells.number, sorted(scores[side].get(int(at), [])))) for side in sides)]
+        for at in RESULTS.settings("scan", "transformer")
+    ]
+    header = ["Cutoff", "+EOS, CPU", "+EOS, GPU", "-EOS, CPU", "-EOS, GPU"]
+    with_eos, without = (gap_over_cutoffs(scores[one, False], scores[one, True]) for one in ("eos", "no_eos"))
+    cpu_alone = gap_over_cutoffs(scores["no_eos", False], scores["eos", False])
+    return (
+        f"{table(header, rows)}\n\nEach number is one run's exact match on long commands, under the oracle. "
+        f"With EOS, the CPU's mean less the GPU's is {with_eos}. Without EOS, it is {without}. On CPU runs "
+        f"alone, -EOS less +EOS is {cpu_alone}. These 95% intervals take each cutoff that has both sides as "
+        "one pair."
+    )
 
 
 def looping(models: list[str]) -> str:
@@ -317,7 +354,7 @@ BLOCKS = {
     "ceiling": lambda: looping([model for model in RESULTS.models("scan") if model != "lstm"]),
     "cost_of_eos": lambda: verdicts(is_cost_of_eos),
     **{block.__name__: block for block in (answers, expected, holdings, near, far, clauses, positions)},
-    **{block.__name__: block for block in (tasks, multi30k, methods, copying, templates)},
+    **{block.__name__: block for block in (tasks, multi30k, methods, copying, templates, hardware)},
 }
 PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
 
