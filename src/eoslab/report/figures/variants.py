@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from statistics import median
+from textwrap import fill
 from typing import Any
 
 from matplotlib.axes import Axes
@@ -16,6 +17,7 @@ from eoslab.report.colours import colour_of
 from eoslab.report.figures.canvas import Canvas
 from eoslab.report.figures.selection import distinct, having, lead_domain, main_metric, systems_of, values
 
+_LABEL_WIDTH = 12  # characters, past which a name with spaces is wrapped
 _MARKS = {
     (WITH_EOS, OWN_STOP): "x",
     (WITH_EOS, ORACLE): "s",
@@ -40,7 +42,8 @@ def dots(
     metric = main_metric(everything)
     systems = systems or systems_of(everything)
     axes.set(ylabel=names.metric(metric), xlim=(-0.5, len(groups) - 0.5))
-    axes.set_xticks(range(len(groups)), map(str, groups))
+    labels = [fill(str(name), _LABEL_WIDTH, break_long_words=False) for name in groups]
+    axes.set_xticks(range(len(groups)), labels)
     for number, (condition, stop) in enumerate(systems):
         colour = colour_of(condition)
         name = names.system(condition, stop)
