@@ -132,13 +132,24 @@ def test_a_test_that_is_added_later_is_noted(folder):
     assert read_record(path)["label"]["evaluation"].keys() >= {"tests.far", "tests.further"}
 
 
-def test_the_record_lacks_a_run_whose_test_has_changed(folder):
-    def run(longest):
-        settings = yaml.safe_load((ROOT / "studies/parity.yaml").read_text())
-        settings["datasets"]["parity"]["tests"]["far"]["lengths"][1] = longest
-        runs = (one.run for one in Study.of(settings).runs)
-        return next(one for one in runs if (one.model, one.spec.condition) == ("signed_rnn", "no_eos"))
+def parity_run(tests=None, **changes):
+    settings = yaml.safe_load((ROOT / "studies/parity.yaml").read_text())
+    settings["datasets"]["parity"] |= changes
+    settings["datasets"]["parity"]["tests"] |= tests or {}
+    runs = (one.run for one in Study.of(settings).runs)
+    return next(one for one in runs if (one.model, one.spec.condition) == ("signed_rnn", "no_eos"))
 
-    published.add([parity("no_eos", 1) | {"label": run(256).label()}])
-    assert not published.lacks(run(256))
-    assert published.lacks(run(300))
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"tests": {"far": {"lengths": [200, 300]}}},
+        {"tests": {"further": {"lengths": [300, 400]}}},
+        {"metrics": ["exact_match", "edit_distance"]},
+        {"beams": 2},
+    ],
+)
+def test_the_record_lacks_a_run_with_a_changed_test_or_a_new_score(folder, change):
+    published.add([parity("no_eos", 1) | {"label": parity_run().label()}])
+    assert not published.lacks(parity_run())
+    assert published.lacks(parity_run(**change))

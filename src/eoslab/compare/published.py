@@ -37,6 +37,18 @@ def file_of(label: Mapping[str, Any]) -> Path:
     return FOLDER / f"{name}.json"
 
 
+def _has_scores_of(run: Run, record: Record) -> bool:
+    """Whether it has each metric, test and stop that the run asks for, which may have been added since."""
+    if not set(run.metrics) <= set(record["label"]["metrics"]):
+        return False
+    if not run.evaluation:
+        return True
+    tests = {test.name for test in run.evaluation.tests}
+    domains = {row["domain"] for row in record["metrics"]}
+    stops = {row["stop"] for row in record["metrics"]}
+    return tests <= domains and set(run.evaluation.stops) <= stops
+
+
 def lacks(run: Run) -> bool:
     label = run.label()
     if isinstance(run.setting, int):
@@ -45,7 +57,8 @@ def lacks(run: Run) -> bool:
         candidates = list(FOLDER.glob(file_of(label | {"setting": "*"}).name))
     wanted = comparable(run.spec.settings(), revisions.of(run.spec))
     known = (read_record(path) for path in candidates if path.exists())
-    return not any(settings_of(one) == wanted and not scored_unlike(one["label"], label) for one in known)
+    alike = (one for one in known if settings_of(one) == wanted and not scored_unlike(one["label"], label))
+    return not any(_has_scores_of(run, one) for one in alike)
 
 
 def _shareable(record: Record) -> Record:

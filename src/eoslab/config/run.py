@@ -52,6 +52,15 @@ class Evaluation(Spec):
     tests: tuple[NamedTest, ...] = ()
     watch: Watch | None = None
 
+    @property
+    def stops(self) -> list[str]:
+        """As `metrics.csv` names them."""
+        return [
+            f"{stop}_beam{decoding.beam}" if decoding.beam > 1 else stop
+            for decoding in self.decodings
+            for stop in decoding.stops
+        ]
+
     def choices(self) -> dict[str, Any]:
         """The settings in use that change a score and not its name, by their keys in the config."""
         widest = self.decodings[-1]

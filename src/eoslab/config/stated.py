@@ -20,9 +20,7 @@ def _columns(run: Run) -> Iterator[tuple[str, Any]]:
     yield from (("domain", name) for name in ("id", "ood", "test", *NOT_TESTS))
     if run.evaluation:
         yield from (("domain", test.name) for test in run.evaluation.tests)
-        for decoding in run.evaluation.decodings:
-            suffix = f"_beam{decoding.beam}" if decoding.beam > 1 else ""
-            yield from (("stop", stop + suffix) for stop in decoding.stops)
+        yield from (("stop", stop) for stop in run.evaluation.stops)
 
 
 def _check_choice(choice: Choice, known: dict[str, set[str]], key: str) -> None:
