@@ -45,11 +45,11 @@ def effect(finding: Finding) -> str:
 
 def basis(finding: Finding) -> str:
     """Names the settings that were judged, if those are not all that were run."""
-    judged = " and ".join(
-        names.setting(finding.claim.experiment, one.first.key.setting) for one in finding.judged
-    )
     rests_on = cells.basis(finding.cells)
-    return rests_on if finding.judged == finding.effects else f"{rests_on} At {judged} alone."
+    if finding.judged == finding.effects:
+        return rests_on
+    judged = listed([one.first.key.setting for one in finding.judged])
+    return f"{rests_on} At {names.setting(finding.claim.experiment, judged)} alone."
 
 
 def verdicts(chosen: Callable[[Finding], bool]) -> str:
@@ -326,7 +326,8 @@ def answers() -> str:
 
 
 def listed(items: list[str]) -> str:
-    return f"{', '.join(items[:-1])} and {items[-1]}"
+    *others, last = items
+    return f"{', '.join(others)} and {last}" if others else last
 
 
 def expected() -> str:
