@@ -9,7 +9,7 @@ from eoslab.core import revisions
 from eoslab.core.specs.base import Spec, digest
 from eoslab.core.specs.data import Test
 from eoslab.core.specs.dyck import DyckRun
-from eoslab.core.specs.evaluation import Analysis, Decoding, Scoring, Watch
+from eoslab.core.specs.evaluation import Analysis, Decoding, Scoring, Watch, stop_name
 from eoslab.core.specs.runs import Fertility, Seq2SeqRun
 
 _SHOWN = ("title", "higher_is_better", "eos")
@@ -55,11 +55,7 @@ class Evaluation(Spec):
     @property
     def stops(self) -> list[str]:
         """As `metrics.csv` names them."""
-        return [
-            f"{stop}_beam{decoding.beam}" if decoding.beam > 1 else stop
-            for decoding in self.decodings
-            for stop in decoding.stops
-        ]
+        return [stop_name(rule, decoding.beam) for decoding in self.decodings for rule in decoding.stops]
 
     def choices(self) -> dict[str, Any]:
         """The settings in use that change a score and not its name, by their keys in the config."""

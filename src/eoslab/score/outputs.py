@@ -5,7 +5,7 @@ from pathlib import Path
 
 from eoslab.core.files import read_json
 from eoslab.core.specs.data import Split
-from eoslab.core.specs.evaluation import DOMAINS, Scoring
+from eoslab.core.specs.evaluation import DOMAINS, Scoring, stop_name
 from eoslab.core.vocabulary import unspelled
 from eoslab.data.examples import Example
 from eoslab.data.scored_sets import scored_sets
@@ -16,8 +16,8 @@ from eoslab.score.scores import Scores
 
 def stop_of(decoded: Path, rule: str) -> str:
     """The `stop` column for a rule of a file whose name begins `beam<width>-`."""
-    beam = decoded.name.partition("-")[0]
-    return rule if beam == "beam1" else f"{rule}_{beam}"
+    width = decoded.name.partition("-")[0].removeprefix("beam")
+    return stop_name(rule, int(width))
 
 
 def sets_of(

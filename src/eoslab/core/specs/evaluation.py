@@ -17,6 +17,11 @@ NOT_TESTS = (VALID, LONG_VALID, TRAIN)  # the domains by which a run may be chos
 WATCHED = 500  # the most examples of a validation set that are scored during training
 
 
+def stop_name(rule: str, beam: int) -> str:
+    """The `stop` column of `metrics.csv`, for a rule at a beam's width."""
+    return rule if beam == 1 else f"{rule}_beam{beam}"
+
+
 class Decoding(Spec):
     stops: tuple[str, ...]
     beam: Count = 1

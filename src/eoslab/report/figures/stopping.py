@@ -7,6 +7,7 @@ from typing import Any
 from eoslab.compare.records import Record
 from eoslab.compare.systems import MAIN_SYSTEMS, ORACLE, OWN_STOP, PREDICTED, WITHOUT_EOS
 from eoslab.core.slugs import slug
+from eoslab.core.specs.evaluation import stop_name
 from eoslab.report import names
 from eoslab.report.colours import colour_of
 from eoslab.report.figures.canvas import Canvas
@@ -94,9 +95,7 @@ def against_beam(records: list[Record]) -> Iterator[Canvas]:
             )
             for condition, stop in (*MAIN_SYSTEMS, (WITHOUT_EOS, PREDICTED)):
                 group = having(records, model=model, setting=setting, condition=condition)
-                found = {
-                    beam: values(group, name, stop if beam == 1 else f"{stop}_beam{beam}") for beam in beams
-                }
+                found = {beam: values(group, name, stop_name(stop, beam)) for beam in beams}
                 if (metric, stop) == ("bleu", ORACLE):
                     found[1] = []  # it chooses among prefixes, which a beam's oracle cannot
                 if x := [beam for beam in beams if found[beam]]:
