@@ -13,7 +13,7 @@ from eoslab.compare.systems import ORACLE, System
 from eoslab.config.comparisons import Stated
 from eoslab.core import papers, registry
 from eoslab.core.files import read_json
-from eoslab.core.specs.evaluation import LONG_VALID, NOT_TESTS
+from eoslab.core.specs.evaluation import LONG_VALID, NOT_TESTS, is_greedy
 
 COMPARISONS = ".comparisons.json"  # beside `metrics.csv`
 
@@ -140,7 +140,7 @@ class Results:
         """Those that have the main metric, with greedy decoding."""
         main = self.metrics(experiment)[:1]
         found = {(key.condition, key.stop) for key in self._keys[experiment] if key.metric in main}
-        stops = registry.stops.ordered(stop for _, stop in found if "_beam" not in stop)
+        stops = registry.stops.ordered(stop for _, stop in found if is_greedy(stop))
         return [pair for pair in product(self.conditions(experiment), stops) if pair in found]
 
     def scored(self, experiment: str) -> list[str]:

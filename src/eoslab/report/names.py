@@ -5,7 +5,7 @@ from collections import ChainMap
 from eoslab.compare.experiments import traits_of
 from eoslab.compare.systems import OWN_STOP
 from eoslab.core import registry
-from eoslab.core.specs.evaluation import LONG_VALID
+from eoslab.core.specs.evaluation import LONG_VALID, is_greedy, rule_and_beam
 
 DOMAINS = {"id": "short", "ood": "long"}
 _SETS = DOMAINS | {"test": "whole test file", "valid": "validation", LONG_VALID: "long validation"}
@@ -67,13 +67,13 @@ def run(of: str, by: str, at: object) -> str:
 
 
 def system(trained: str, stop: str) -> str:
-    rule, _, beam = stop.partition("_beam")
+    rule, beam = rule_and_beam(stop)
     ending = "" if rule in (OWN_STOP, "") or trained == "delta" else f"+{registry.stops.title(rule)}"
-    return condition(trained) + ending + (f", beam {beam}" if beam else "")
+    return condition(trained) + ending + (f", beam {beam}" if beam > 1 else "")
 
 
 def greedy_stops(stops: set[str]) -> list[str]:
-    return registry.stops.ordered(stop for stop in stops if stop and "_beam" not in stop)
+    return registry.stops.ordered(stop for stop in stops if stop and is_greedy(stop))
 
 
 def counted(number: int, noun: str) -> str:

@@ -22,6 +22,17 @@ def stop_name(rule: str, beam: int) -> str:
     return rule if beam == 1 else f"{rule}_beam{beam}"
 
 
+def rule_and_beam(stop: str) -> tuple[str, int]:
+    """The inverse of `stop_name`."""
+    rule, _, beam = stop.partition("_beam")
+    return rule, int(beam or 1)
+
+
+def is_greedy(stop: str) -> bool:
+    _, beam = rule_and_beam(stop)
+    return beam == 1
+
+
 class Decoding(Spec):
     stops: tuple[str, ...]
     beam: Count = 1

@@ -7,7 +7,7 @@ from typing import Any
 from eoslab.compare.records import Record
 from eoslab.compare.systems import MAIN_SYSTEMS, ORACLE, OWN_STOP, PREDICTED, WITHOUT_EOS
 from eoslab.core.slugs import slug
-from eoslab.core.specs.evaluation import stop_name
+from eoslab.core.specs.evaluation import rule_and_beam, stop_name
 from eoslab.report import names
 from eoslab.report.colours import colour_of
 from eoslab.report.figures.canvas import Canvas
@@ -72,7 +72,7 @@ def without_oracle(records: list[Record]) -> Iterator[Canvas]:
 
 def against_beam(records: list[Record]) -> Iterator[Canvas]:
     stops = {row["stop"] for record in records for row in record["metrics"]}
-    beams = sorted({1} | {int(stop.partition("_beam")[2]) for stop in stops if "_beam" in stop})
+    beams = sorted({1} | {beam for _, beam in map(rule_and_beam, stops)})
     if len(beams) == 1:
         return
     experiment = records[0]["label"]["experiment"]
