@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from eoslab.config.arguments import read_settings
+from eoslab.config.reading import read_settings
 from eoslab.papers.newman import translation as translation_corpus
 from eoslab.pipeline.launch import Launch, is_queued_job, without_traceback
 from eoslab.pipeline.summary import code as summary_code

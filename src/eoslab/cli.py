@@ -162,8 +162,8 @@ def clean(
 @app.command("list")
 def list_parts() -> None:
     """Name the tasks, the other parts and the presets, with those of this folder's plug-ins."""
-    from eoslab.config.arguments import plugins_here
     from eoslab.config.catalogue import catalogue
+    from eoslab.config.reading import plugins_here
 
     plugins.load(plugins_here())
     print(catalogue())
@@ -179,8 +179,9 @@ def show(
     option: Annotated[list[str] | None, Option(help="One of the task's options, as KEY=VALUE.")] = None,
 ) -> None:
     """Print some of a task's examples, as source, a tab and target."""
-    from eoslab.config.arguments import entries, plugins_here
+    from eoslab.config.arguments import entries
     from eoslab.config.catalogue import sample_of
+    from eoslab.config.reading import plugins_here
 
     if task not in registry.tasks:
         plugins.load(plugins_here())
@@ -242,7 +243,7 @@ def score(
     encoding: Encoding = None,
 ) -> None:
     """Score any system's output, with or without the length oracle. Prints JSON with `value`."""
-    from eoslab.config.arguments import plugins_here
+    from eoslab.config.reading import plugins_here
     from eoslab.score.files import score_files
 
     if metric not in registry.metrics:
@@ -282,7 +283,7 @@ def translate(
 @app.command()
 def schema() -> None:
     """Print the config's JSON schema for your editor, with the parts of this folder's plug-ins."""
-    from eoslab.config.arguments import plugins_here
+    from eoslab.config.reading import plugins_here
     from eoslab.config.reference import json_schema
 
     plugins.load(plugins_here())

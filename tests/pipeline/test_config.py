@@ -92,6 +92,26 @@ def test_values_that_arrive_as_strings_mean_the_same():
     assert load({"translation": {"test_size": "null"}}).translation.test_size is None
 
 
+@pytest.mark.parametrize(
+    ("study", "changes", "cutoffs", "seeds"),
+    [
+        ("scan:", [], {22, 26}, {1}),
+        ("seeds: 2", ["scan=null"], {22, 26}, {2}),
+        ("scan:", ["scan={models: lstm}", "seeds=[010]"], {25}, {10}),
+    ],
+)
+def test_commands_see_the_runs_that_snakemake_makes(tmp_path, monkeypatch, study, changes, cutoffs, seeds):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "config.yaml").write_text("{experiments: scan, scan: {cutoffs: 25}}")
+    (tmp_path / "study.yaml").write_text(study)
+    words = ["--configfile", "study.yaml", "--config", *changes]
+    seen = Study.of(settings_from(words)).runs
+    made = re.findall(r"(results/runs/scan/[^/]+)/weights", snakemake(tmp_path, "-n", *words).stdout)
+    assert {one.stem for one in seen} == set(made)
+    assert {one.run.setting for one in seen} == cutoffs
+    assert {one.run.spec.seed for one in seen} == seeds
+
+
 def test_seeds_come_from_the_experiment_then_the_top_level_then_the_scale():
     def seeds(text):
         return [

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from torch import nn
 
-from eoslab.config.arguments import plugins_here
+from eoslab.config.reading import plugins_here
 from eoslab.core import plugins, registry, roles
 from eoslab.core.errors import EoslabError
 from eoslab.core.files import Arrays, read_arrays, read_json
