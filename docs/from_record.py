@@ -315,7 +315,7 @@ def answers() -> str:
     ]
     return (
         f"- **Does the paper's Transformer result reproduce?** The verdict is *{transformer.verdict}*, with "
-        f"an effect of {effect(transformer)}, but it rests on {len(transformer.judged)} cutoffs of 11.\n"
+        f"an effect of {effect(transformer)} over {len(transformer.judged)} cutoffs.\n"
         f"- **Does EOS still matter under each position scheme?** {under_each_scheme()}\n"
         "- **Does it cost anything where a model extrapolates?** -EOS+Oracle less +EOS by its own stop is "
         f"{listed(costs)}. Each has five seeds of synthetic data, and the claim is of no gap over 0.05.\n"
