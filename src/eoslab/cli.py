@@ -55,7 +55,7 @@ def run(context: typer.Context) -> None:
     Arguments go to Snakemake: eoslab run --cores 4 --config scale=smoke. All cores are used unless you say
     otherwise, and `--profile slurm` names the packaged SLURM profile.
     """
-    from eoslab.config.arguments import settings_from
+    from eoslab.config.arguments import snakemake_settings
     from eoslab.pipeline.watch import watch
 
     words = list(context.args)
@@ -72,7 +72,7 @@ def run(context: typer.Context) -> None:
     ):
         words.insert(0, f"--resources=gpu={len(devices.gpus())}")  # or jobs would hold a core while they wait
     elsewhere = any(word.startswith(("-d", "--directory")) for word in words)
-    settings = {} if elsewhere else settings_from(words, others=True)  # Snakemake's reader has no limits
+    settings = {} if elsewhere else snakemake_settings(words)  # Snakemake's reader has no limits
     snakemake = [sys.executable, "-m", "snakemake"]
     own = [f"--snakefile={bundled('Snakefile')}", "--rerun-incomplete"]
     if any(map(_OWN_OUTPUT.match, words)):

@@ -1,14 +1,19 @@
 """Reads `--config` and `--configfile` as Snakemake does, for commands that run outside it."""
 
 import argparse
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 import yaml
 from snakemake.utils import update_config
 
+from eoslab.config.load import load
 from eoslab.config.reading import Loader, parsed, read_settings
+from eoslab.config.runs import expand
 from eoslab.core.errors import EoslabError
+
+AS_SNAKEMAKE = yaml.BaseLoader  # leaves every value as text, so 010 comes to mean ten, and not eight
 
 
 def _arguments(words: list[str], others: bool = False, repeated: bool = False) -> argparse.Namespace:
@@ -25,35 +30,51 @@ def _arguments(words: list[str], others: bool = False, repeated: bool = False) -
     return parser.parse_known_args(words)[0] if others else parser.parse_args(words)
 
 
-def entries(words: list[str], flag: str, loader: Loader = yaml.SafeLoader) -> dict[str, Any]:
-    """From words of the form KEY=VALUE."""
-    settings: dict[str, Any] = {}
-    for entry in words:
-        key, equals, value = entry.partition("=")
-        if not equals:
-            raise EoslabError(f"{flag} {entry}: give KEY=VALUE.")
-        update_config(settings, {key: parsed(value, loader)})
-    return settings
-
-
-def _layered(*layers: dict[str, Any]) -> dict[str, Any]:
+def _layered(layers: Iterable[dict[str, Any]]) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     for layer in layers:
         update_config(settings, layer)
     return settings
 
 
+def _entry(word: str, flag: str, loader: Loader) -> dict[str, Any]:
+    key, equals, value = word.partition("=")
+    if not equals:
+        raise EoslabError(f"{flag} {word}: give KEY=VALUE.")
+    return {key: parsed(value, loader)}
+
+
+def entries(words: list[str], flag: str, loader: Loader = yaml.SafeLoader) -> dict[str, Any]:
+    """From words of the form KEY=VALUE."""
+    return _layered(_entry(word, flag, loader) for word in words)
+
+
+def _read(files: list[Path], changes: list[str], loader: Loader) -> dict[str, Any]:
+    given = _layered([*map(read_settings, files), entries(changes, "--config", loader)])
+    return _layered([*map(read_settings, Path().glob("config.yaml")), given])
+
+
 def _settings(files: list[Path], changes: list[str]) -> dict[str, Any]:
-    """Any other reading could name other runs than Snakemake made, and `clean` would delete those."""
-    as_text = entries(changes, "--config", yaml.BaseLoader)  # so 010 comes to mean ten, and not eight
-    given = _layered(*map(read_settings, files), as_text)
-    return _layered(*map(read_settings, Path().glob("config.yaml")), given)
+    """Snakemake's reading comes first: by any other, `clean` could delete runs that the study made."""
+    settings = _read(files, changes, AS_SNAKEMAKE)
+    if not changes:
+        return settings
+    try:
+        expand(load(settings))
+    except EoslabError:  # Snakemake can have made no run of these words, so all of YAML is safe, such as `~`
+        return _read(files, changes, yaml.SafeLoader)
+    return settings
 
 
-def settings_from(words: list[str], others: bool = False) -> dict[str, Any]:
-    """With `others`, `words` may hold any of Snakemake's other arguments."""
-    arguments = _arguments(words, others)
+def settings_from(words: list[str]) -> dict[str, Any]:
+    arguments = _arguments(words)
     return _settings(arguments.configfile, arguments.config)
+
+
+def snakemake_settings(words: list[str]) -> dict[str, Any]:
+    """What Snakemake will read from `words`, which may hold any of its other arguments."""
+    arguments = _arguments(words, others=True)
+    return _read(arguments.configfile, arguments.config, AS_SNAKEMAKE)
 
 
 def each_config(words: list[str]) -> list[dict[str, Any]]:
