@@ -1,4 +1,4 @@
-# The runs that results/published/ aims to hold, other than those on Multi30k. See docs/published.md.
+# The paper's LSTMs on Dyck and SCAN, at its own recipes, as results/published/ holds them. See docs/published.md.
 scale: paper
 experiments: [dyck, scan]
 scan:
