@@ -3,6 +3,8 @@
 import re
 import runpy
 import shutil
+from collections import Counter
+from operator import itemgetter
 
 from support import ROOT, rows
 
@@ -46,6 +48,15 @@ def test_every_record_opens_with_its_recipe_and_holds_no_corpus_text_or_path():
         assert generated or not {"examples", "sample", "projection"} & record["details"].keys()
         assert not re.search(r"'/\w+/", repr(record))
     assert sum(path.stat().st_size for pattern in KEPT for path in PUBLISHED.glob(pattern)) < 29e6
+
+
+def test_each_of_the_papers_dyck_and_scan_cells_has_five_seeds_at_its_recipe():
+    cell = itemgetter("experiment", "model", "setting", "condition", "stop", "domain", "metric")
+    reported = rows(ROOT / "src/eoslab/papers/newman/reported.csv")
+    wanted = [cell(row) for row in reported if row["experiment"] in ("dyck", "scan")]
+    seeds = Counter(cell(row) for row in rows(PUBLISHED / "metrics.csv") if row["recipe"] == "paper")
+    assert len(wanted) == 99
+    assert [one for one in wanted if seeds[one] < 5] == []
 
 
 def test_a_superseded_run_still_opens_and_is_in_no_table():
