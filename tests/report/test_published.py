@@ -3,8 +3,6 @@
 import re
 import runpy
 import shutil
-from collections import Counter
-from operator import itemgetter
 
 from support import ROOT, rows
 
@@ -12,7 +10,7 @@ from eoslab.compare import published
 from eoslab.compare.collect import collect
 from eoslab.compare.contents import Contents
 from eoslab.compare.records import read_records
-from eoslab.compare.results import Cell, Key
+from eoslab.compare.results import Cell, Key, Results
 from eoslab.config.dataset import Dataset
 from eoslab.config.load import load
 from eoslab.core import registry, revisions
@@ -51,12 +49,11 @@ def test_every_record_opens_with_its_recipe_and_holds_no_corpus_text_or_path():
 
 
 def test_each_of_the_papers_dyck_and_scan_cells_has_five_seeds_at_its_recipe():
-    cell = itemgetter("experiment", "model", "setting", "condition", "stop", "domain", "metric")
-    reported = rows(ROOT / "src/eoslab/papers/newman/reported.csv")
-    wanted = [cell(row) for row in reported if row["experiment"] in ("dyck", "scan")]
-    seeds = Counter(cell(row) for row in rows(PUBLISHED / "metrics.csv") if row["recipe"] == "paper")
+    results = Results(PUBLISHED)
+    wanted = [results.cell(key) for key in results.paper if key.experiment in ("dyck", "scan")]
     assert len(wanted) == 99
-    assert [one for one in wanted if seeds[one] < 5] == []
+    assert [cell.key for cell in wanted if len(cell.values) < 5] == []
+    assert {cell.recipe for cell in wanted} == {"paper"}
 
 
 def test_a_superseded_run_still_opens_and_is_in_no_table():
