@@ -1,0 +1,30 @@
+# The recipe of cure.yaml in the reduced models of multi30k.yaml. The record has the plain models, so use the target
+# `unpublished`. Give the file with --config 'translation={corpus: FILE}'.
+experiments: [translation]
+seeds: [1, 2, 3, 4, 5]
+translation:
+  name: multi30k
+  origin: Multi30k (Elliott et al., 2016), multi30k/dataset at a3d2e0d
+  cutoffs: [10]
+  conditions: [eos]
+  stops: [eos, oracle]
+  analyses: []
+  models: [lstm, lstm_light_eos, transformer, transformer_light_eos]
+  model_options:
+    lstm: {preset: medium_attention_lstm}
+    lstm_light_eos: {preset: medium_attention_lstm, eos_weight: 0.1}
+    transformer: {preset: medium_transformer}
+    transformer_light_eos: {preset: medium_transformer, eos_weight: 0.1}
+comparisons:
+  A light EOS helps the LSTM on long sentences, by its own EOS: &helps
+    {experiment: translation, first: {model: lstm_light_eos}, second: {model: lstm},
+     where: {stop: eos, domain: ood}, question: "Does a weight of 0.1 on EOS help on long examples?"}
+  A light EOS helps the LSTM on long sentences, under the oracle:
+    {<<: *helps, first: {model: lstm_light_eos}, second: {model: lstm},
+     where: {stop: oracle, domain: ood}}
+  A light EOS helps the Transformer on long sentences, by its own EOS:
+    {<<: *helps, first: {model: transformer_light_eos}, second: {model: transformer},
+     where: {stop: eos, domain: ood}}
+  A light EOS helps the Transformer on long sentences, under the oracle:
+    {<<: *helps, first: {model: transformer_light_eos}, second: {model: transformer},
+     where: {stop: oracle, domain: ood}}
