@@ -20,14 +20,13 @@ from eoslab.core.specs.data import Corpus, Split
 from eoslab.core.specs.runs import Seq2SeqRun
 from eoslab.core.vocabulary import PAD, Vocabularies, Vocabulary
 from eoslab.engines.choice import engine_for
+from eoslab.engines.cohort_learner import CohortLearner
 from eoslab.engines.learner import Learner, Pairs
 from eoslab.evaluate.decode.beam import search
 from eoslab.evaluate.decode.states import trace
 from eoslab.models.build import generator_for, learner_for
 from eoslab.models.dyck import network as dyck_torch
-from eoslab.models.opennmt.cohort_learner import CohortLearner
 from eoslab.tasks import dyck
-from eoslab.train import cohort
 from eoslab.train.dyck import apply_condition, initial_weights
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -57,6 +56,8 @@ PAPERS = {
     "translation_lstm": (50_000, 64, 20),
     "translation_transformer": (50_000, 200, 20),
 }
+# The batches of a cohort's step, the examples of each, and the lengths of their sources and targets.
+COHORTS = {"scan_transformer": (2, 10, 12, 12), "scan_lstm": (1, 16, 10, 41)}
 RNG = np.random.default_rng(0)
 
 
@@ -134,45 +135,56 @@ def check_pretrained() -> None:
             check_seq2seq({"kind": "pretrained", "name": str(save(Path(folder), kind))}, WORDS)
 
 
-def cohort_of(count: int, device: str, examples: Pairs, **options: object) -> CohortLearner:
-    """Of the paper's SCAN Transformer."""
-    run = run_of({"preset": "scan_transformer"} | options)
+def cohort_of(preset: str, count: int, device: str, examples: Pairs) -> CohortLearner:
+    run = run_of({"preset": preset, "eos_weight": 0.5})
     runs = [run.model_copy(update={"seed": seed}) for seed in range(count)]
-    learner = CohortLearner(runs, (20, 20), examples, run.model.batch_size, device)
-    learner.prepare(10)
+    network = run.model.cohort_network(runs, (20, 20), run.model.batch_size, device)
+    learner = CohortLearner(runs, network, examples, device)
+    learner.prepare(*COHORTS[preset][:2])
     return learner
 
 
-def cohort_batches(count: int, steps: int) -> tuple[Pairs, np.ndarray]:
-    tokens = RNG.integers(4, 20, (count, 100, 12))
-    tokens[:, -1] = PAD
-    return Pairs(tokens, tokens), RNG.integers(0, 99, (steps, count, 2, 10))
+def cohort_batches(preset: str, count: int, steps: int) -> tuple[Pairs, np.ndarray]:
+    *batches, source_length, target_length = COHORTS[preset]
+    sides = [RNG.integers(3, 20, (count, 100, length)) for length in (source_length, target_length)]
+    for tokens in sides:
+        tokens[:, :30, 6:] = PAD
+        tokens[:, -1] = PAD
+    return Pairs(*sides), RNG.integers(0, 99, (steps, count, *batches))
 
 
-def check_cohort() -> None:
-    examples, rows = cohort_batches(2, 20)
-    on_cpu, on_card = (cohort_of(2, device, examples, dropout=0) for device in ("cpu", "cuda"))
+def check_cohort(preset: str) -> None:
+    """A cohort draws the same dropout masks on either device."""
+    examples, rows = cohort_batches(preset, 2, 20)
+    rates = np.linspace(0, [0.001, 0.0003], 20)
+    on_cpu, on_card = (cohort_of(preset, 2, device, examples) for device in ("cpu", "cuda"))
     start = on_card.state()
-    on_card.steps(rows, 0, [0.001] * 20)
+    on_card.steps(rows, 0, rates)
     on_card.restore(start)
-    for learner in (on_cpu, on_card):
-        learner.steps(rows, 0, np.linspace(0, 0.001, 20).tolist())
-    np.testing.assert_allclose(on_card.take_loss(), on_cpu.take_loss(), rtol=0.002, err_msg="the loss")
-    np.testing.assert_allclose(
-        on_card.loss(rows[0]), on_cpu.loss(rows[0]), rtol=0.002, err_msg="the last loss"
+    losses = []
+    for learner in (on_card, on_cpu):
+        learner.steps(rows, 0, rates)
+        losses.append([learner.take_loss(0), learner.take_loss(1), *learner.loss([0, 1], rows[0])])
+    np.testing.assert_allclose(*losses, rtol=0.002, err_msg="the losses in training, and after it")
+    moved, expected = (
+        np.concatenate([(state[name] - start[name]).ravel() for name in on_cpu.parameters])
+        for state in (on_card.state(), on_cpu.state())
     )
+    assert np.linalg.norm(moved - expected) < 0.1 * np.linalg.norm(expected), "the weights' changes differ"
 
 
-def time_cohort(count: int = cohort.LARGEST) -> str:
+def time_cohort(preset: str) -> str:
     torch.cuda.reset_peak_memory_stats()
-    examples, rows = cohort_batches(count, 100)
-    learner, seconds = cohort_of(count, "cuda", examples), []
+    count = run_of({"preset": preset}).model.largest_cohort
+    examples, rows = cohort_batches(preset, count, 100)
+    learner, seconds = cohort_of(preset, count, "cuda", examples), []
     for _ in range(5):
         start = time.perf_counter()
-        learner.steps(rows, 0, [1e-4] * 100)
-        learner.take_loss()
+        learner.steps(rows, 0, np.full((100, count), 1e-4))
+        learner.take_loss(0)
         seconds.append((time.perf_counter() - start) / 100)
-    return f"{1000 * median(seconds):.1f} ms a step, {torch.cuda.max_memory_allocated() / 1e9:.2f} GB at most"
+    peak = torch.cuda.max_memory_allocated() / 1e9
+    return f"{count} runs, {1000 * median(seconds):.1f} ms a step, {peak:.2f} GB at most"
 
 
 def time_step(preset: str) -> str:
@@ -208,12 +220,14 @@ def main() -> None:
     with devices.working_gpu():
         print(f"{torch.cuda.get_device_name()}, torch {torch.__version__}")
         torch.backends.cudnn.allow_tf32 = False  # or the card's LSTMs round too coarsely to compare
-        passed = check_all(cohort=check_cohort, bfloat16=check_bfloat16)
+        cohorts = {f"cohort, {preset}": partial(check_cohort, preset) for preset in COHORTS}
+        passed = check_all(bfloat16=check_bfloat16, **cohorts)
         torch.backends.cudnn.allow_tf32 = True
         for preset in PAPERS:
             print(f"{preset:28} {time_step(preset)}")
         torch.backends.cuda.matmul.allow_tf32 = True
-        print(f"{f'a cohort of {cohort.LARGEST}':28} {time_cohort()}")
+        for preset in COHORTS:
+            print(f"{f'cohort, {preset}':28} {time_cohort(preset)}")
     sys.exit(not passed)
 
 

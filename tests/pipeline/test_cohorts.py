@@ -20,6 +20,6 @@ def test_a_study_scores_the_runs_that_a_cohort_trained(tmp_path):
 
 
 def test_a_study_with_no_model_for_a_cohort_is_told_so(tmp_path):
-    done = snakemake(tmp_path, "cohorts", *STUDY, "scan={models: [lstm]}", check=False)
+    done = snakemake(tmp_path, "cohorts", *STUDY, "scan={models: [tiny_decoder]}", check=False)
     assert done.returncode
     assert "No model of this study can train in a cohort" in done.stdout + done.stderr

@@ -95,7 +95,7 @@ rule reuse_weights:
 
 
 rule cohorts:
-    """A target: train the study's small Transformers, many at a time on one GPU.
+    """A target: train the study's small Transformers and LSTMs, many at a time on one GPU.
 
     It finishes runs as `train_seq2seq` would, which then has nothing to do for them.
     """

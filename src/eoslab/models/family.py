@@ -11,6 +11,7 @@ from eoslab.engines.choice import has_users_network
 from eoslab.engines.learner import Learner, Pairs
 
 if TYPE_CHECKING:
+    from eoslab.engines.cohort_network import CohortNetwork
     from eoslab.engines.generator import Generator
 
 
@@ -57,6 +58,12 @@ class Family(Model):
         return {}
 
     @property
-    def joins_cohorts(self) -> bool:
-        """Whether its runs can train together, given that the fused engine covers them."""
-        return False
+    def largest_cohort(self) -> int:
+        """How many of its runs can train together, given that the fused engine covers them. 0 is for none."""
+        return 0
+
+    def cohort_network(
+        self, runs: list[Seq2SeqRun], sizes: tuple[int, int], width: int, device: str
+    ) -> "CohortNetwork":
+        """The network of a cohort of these `runs`. `width` is the most tokens in a batch of tokens."""
+        raise NotImplementedError

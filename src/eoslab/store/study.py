@@ -12,7 +12,6 @@ from eoslab.config.stated import stated
 from eoslab.core import plugins
 from eoslab.core.errors import EoslabError
 from eoslab.core.specs.base import Spec
-from eoslab.core.specs.runs import Seq2SeqRun
 from eoslab.engines.choice import engine_for
 from eoslab.models.family import Family
 from eoslab.store.folders import Folder, RunFolder, Seq2SeqRunFolder, TrainedFolder, folder_of
@@ -66,7 +65,7 @@ class Study:
     def for_cohorts(self) -> list[Seq2SeqRunFolder]:
         """The runs that can train in a cohort, seed by seed, so that whole seeds finish first."""
         runs = {folder.path: folder for folder in self.runs if isinstance(folder, Seq2SeqRunFolder)}.values()
-        if able := [folder for folder in runs if _joins_cohorts(folder.spec)]:
+        if able := [folder for folder in runs if _joins_cohorts(folder)]:
             return sorted(able, key=lambda folder: folder.spec.seed)
         raise EoslabError("No model of this study can train in a cohort. docs/cluster.md says which can.")
 
@@ -82,14 +81,18 @@ class Study:
         return [*dict.fromkeys(results), *(path for name in names for path in chosen[name].also_builds)]
 
 
-def _joins_cohorts(run: Seq2SeqRun) -> bool:
+def _joins_cohorts(folder: Seq2SeqRunFolder) -> bool:
     """Whether the run can train in a cohort.
 
-    A cohort holds all its examples on the GPU, so none can be drawn afresh.
+    A cohort holds all its examples on the GPU, so none can be drawn afresh, and it decodes nothing as it
+    trains.
     """
-    able = isinstance(run.model, Family) and run.model.joins_cohorts
-    is_plain = not (run.trained_as or run.init_from or set(run.model.options_used()) - {"validate_every"})
-    return able and is_plain and engine_for(run) == "fused" and not run.data.train_lengths
+    run = folder.spec
+    watch = folder.evaluation.watch
+    able = isinstance(run.model, Family) and run.model.largest_cohort > 0 and engine_for(run) == "fused"
+    options = set(run.model.options_used()) - {"validate_every", "eos_weight"}
+    is_plain = not (run.trained_as or run.init_from or options)
+    return able and is_plain and not run.data.train_lengths and not (watch and watch.decoding)
 
 
 def _behind_weights(run: RunFolder) -> Iterator[Folder[Spec]]:

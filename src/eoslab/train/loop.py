@@ -22,6 +22,7 @@ from eoslab.train.schedules import ignores_length, learning_rate_at
 Batch = TypeVar("Batch")
 Validator = Callable[[CurvePoint, Callable[[], Arrays]], None]  # may add scores of the weights to the point
 _MARGIN = 1e-4
+DIVERGED = 500  # a validation loss
 
 
 @dataclass
@@ -48,6 +49,26 @@ class LoopState:
     curve: list[CurvePoint] = field(default_factory=list)
     labelled: list[list[list[str]]] = field(default_factory=list)  # the pairs of each round of self-training
 
+    def is_finished(self, spec: Training) -> bool:
+        if self.step == spec.steps:
+            return True
+        # The margin keeps 0.01 × 0.1³ from counting as under 1e-5; a run always starts, whatever its rate.
+        too_slow = self.rate < spec.rate and self.rate < spec.min_rate * 0.999
+        return spec.schedule == "plateau" and (self.stale_epochs >= spec.patience or too_slow)
+
+    def follow_plateau(self, loss: float) -> bool:
+        """Cut the rate as `ReduceLROnPlateau(patience=0)` does, and say if this epoch is the best yet."""
+        if loss < self.lowest_loss * (1 - _MARGIN):
+            self.lowest_loss = loss
+        else:
+            self.rate *= 0.1
+        if math.exp(loss) < self.best_perplexity - _MARGIN:
+            self.best_perplexity = math.exp(loss)
+            self.stale_epochs = 0
+            return True
+        self.stale_epochs += 1
+        return False
+
 
 def train(
     run: DyckRun | Seq2SeqRun,
@@ -66,7 +87,7 @@ def train(
     spec = run.model
     progress = Progress()
     plateau = spec.schedule == "plateau"
-    by_epoch = plateau and not spec.option("validate_every")
+    by_epoch = validates_by_epoch(spec)
     settled = _settled(spec)
     accumulate = getattr(spec, "accumulate", 1)
     finals = FinalStates(run, folder, type(learner).__name__, started_from) if ignores_length(spec) else None
@@ -74,7 +95,7 @@ def train(
         saved, best = checkpoint.resume(finals.longest_shorter() if finals else None)
         state = LoopState(**saved) if saved else LoopState(spec.rate)
         batches = sampler.epoch(state.epoch)
-        while not _finished(run, state):
+        while not state.is_finished(spec):
             if not plateau:
                 state.rate = learning_rate_at(spec, state.step + 1, spec.hidden)
             if before_step:
@@ -102,7 +123,7 @@ def train(
                 valid_loss = _validate(learner, validation, state)
                 if watch:
                     watch(state.curve[-1], learner.weights)
-                if plateau and state.step > settled and _follow_plateau(state, valid_loss):
+                if plateau and state.step > settled and state.follow_plateau(valid_loss):
                     best = learner.weights()
             if checkpoint.due():
                 checkpoint.save(asdict(state), best)
@@ -121,6 +142,10 @@ def train(
     return best or learner.weights(), log
 
 
+def validates_by_epoch(training: Training) -> bool:
+    return training.schedule == "plateau" and not training.option("validate_every")
+
+
 def validation_interval(training: Training) -> int:
     return training.option("validate_every") or math.ceil((training.steps or 1) / VALIDATIONS)
 
@@ -131,20 +156,11 @@ def _settled(training: Training) -> int:
     return max(training.first_eos_step, curriculum.steps if curriculum else 0)
 
 
-def _finished(run: DyckRun | Seq2SeqRun, state: LoopState) -> bool:
-    spec = run.model
-    if state.step == spec.steps:
-        return True
-    # The margin keeps 0.01 × 0.1³ from counting as under 1e-5; a run always starts, whatever its rate.
-    too_slow = state.rate < spec.rate and state.rate < spec.min_rate * 0.999
-    return spec.schedule == "plateau" and (state.stale_epochs >= spec.patience or too_slow)
-
-
 def _validate(learner: Learner[Batch], validation: Validation[Batch], state: LoopState) -> float:
     """Measure the validation loss, and add a point to the run's curve."""
     losses, tokens = zip(*map(learner.loss, [*validation.short, *validation.long]), strict=True)
     loss = sum(losses) / max(sum(tokens), 1)
-    _check(loss if loss < 500 else math.inf, state)
+    _check(loss if loss < DIVERGED else math.inf, state)
     point = CurvePoint(step=state.step, rate=state.rate, train_loss=_mean(state), valid_loss=loss)
     if validation.long and (short := len(validation.short)):
         point["short_valid_loss"] = sum(losses[:short]) / max(sum(tokens[:short]), 1)
@@ -153,20 +169,6 @@ def _validate(learner: Learner[Batch], validation: Validation[Batch], state: Loo
     state.loss = 0.0
     state.tokens = 0
     return loss
-
-
-def _follow_plateau(state: LoopState, loss: float) -> bool:
-    """Cut the rate as `ReduceLROnPlateau(patience=0)` does, and say whether this epoch is the best yet."""
-    if loss < state.lowest_loss * (1 - _MARGIN):
-        state.lowest_loss = loss
-    else:
-        state.rate *= 0.1
-    if math.exp(loss) < state.best_perplexity - _MARGIN:
-        state.best_perplexity = math.exp(loss)
-        state.stale_epochs = 0
-        return True
-    state.stale_epochs += 1
-    return False
 
 
 def _mean(state: LoopState) -> float:

@@ -2,21 +2,19 @@
 
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from eoslab.core.files import Arrays
+from eoslab.core.specs.runs import Seq2SeqRun
 from eoslab.core.vocabulary import BOS, PAD
+from eoslab.engines.cohort_network import Weights, compiled, dropout, embedded, linear
+from eoslab.engines.torch_learner import to_arrays
+from eoslab.models.opennmt.layout import SINUSOIDS, layout
+from eoslab.models.opennmt.network import initial_model
 from eoslab.models.opennmt.settings import TransformerSettings
-
-_WORD = 2**32 - 1
-
-
-def _scrambled(x: Tensor) -> Tensor:
-    """A hash of 32-bit numbers, with multipliers from the hash-prospector project."""
-    x = ((x ^ (x >> 16)) * 0x21F0AAAD) & _WORD
-    x = ((x ^ (x >> 15)) * 0x735A2D97) & _WORD
-    return x ^ (x >> 15)
 
 
 class Packed(NamedTuple):
@@ -29,7 +27,7 @@ class Packed(NamedTuple):
     @classmethod
     def of(cls, padded: Tensor, width: int) -> "Packed":
         """From (runs, batches, sequences, length). No batch may have more than `width` real tokens."""
-        flat = padded.flatten(2)
+        flat = functional.pad(padded.flatten(2), (0, width), value=PAD)  # so that there are `width` to take
         length = padded.shape[3]
         real_first = (flat == PAD).byte().argsort(stable=True)[..., :width]
         tokens = flat.gather(2, real_first).long()
@@ -44,17 +42,39 @@ class Packed(NamedTuple):
 
 
 class Transformers:
-    """`weights` are named as in `opennmt.layout`. Activations are (runs, batches × width, hidden)."""
+    """A `CohortNetwork`, with the weights of `layout`. Activations are (runs, batches × width, hidden)."""
 
-    def __init__(
-        self, spec: TransformerSettings, weights: dict[str, Tensor], sinusoids: Tensor | None
-    ) -> None:
-        self.spec = spec
+    def __init__(self, runs: list[Seq2SeqRun], sizes: tuple[int, int], width: int, device: str) -> None:
+        assert isinstance(runs[0].model, TransformerSettings)
+        self.spec = runs[0].model
+        self._layout = layout(self.spec.layers)
+        self._width = width
+        self._initial = [to_arrays(initial_model(run, sizes)) for run in runs]
+        self._buffers = {name: array for name, array in self._initial[0].items() if name.endswith(".pe")}
+        self.sinusoids = (
+            torch.tensor(self._buffers[SINUSOIDS][:, 0], device=device) if self._buffers else None
+        )
+        self._compiled = compiled(self._packed_losses, device)
+
+    def initial(self, run: int) -> Arrays:
+        own = self._initial[run]
+        return {ours: np.concatenate([own[name] for name in theirs]) for ours, theirs in self._layout.items()}
+
+    def stored(self, weights: Arrays) -> Arrays:
+        arrays = dict(self._buffers)
+        for ours, theirs in self._layout.items():
+            arrays |= dict(zip(theirs, np.split(weights[ours], len(theirs)), strict=True))
+        return arrays
+
+    def losses(
+        self, weights: Weights, sources: Tensor, targets: Tensor, keys: Tensor | None
+    ) -> tuple[Tensor, Tensor]:
         self.weights = weights
-        self.sinusoids = sinusoids
+        source, target = (Packed.of(side, self._width) for side in (sources, targets))
+        losses = self._packed_losses if keys is None else self._compiled
+        return losses(source, target, keys), target.tokens.flatten(1)
 
-    def losses(self, source: Packed, target: Packed, keys: Tensor | None = None) -> Tensor:
-        """Each run's loss, summed over its tokens. With `keys`, each run's own decides its dropout."""
+    def _packed_losses(self, source: Packed, target: Packed, keys: Tensor | None) -> Tensor:
         self._keys = keys
         self._masks = 0
         encoded = self._embed("encoder", source)
@@ -77,30 +97,21 @@ class Transformers:
             reduction="none",
             label_smoothing=self.spec.label_smoothing,
         )
-        return each.view(len(x), -1).sum(1)
+        return each.view(len(x), -1)
 
     def _drop(self, x: Tensor) -> Tensor:
-        """torch's generator would make one run's mask depend on how many others there are."""
-        rate = self.spec.dropout
-        if self._keys is None or not rate:
-            return x
         self._masks += 1
-        keys = _scrambled((self._keys + self._masks) & _WORD)
-        units = _scrambled(torch.arange(x.numel() // len(keys), device=x.device))
-        kept = _scrambled(keys[:, None] ^ units) >= int(rate * _WORD)
-        return torch.where(kept.view(x.shape), x / (1 - rate), 0.0)
+        return dropout(x, self.spec.dropout, self._keys, self._masks)
 
     def _linear(self, name: str, x: Tensor) -> Tensor:
-        return x @ self.weights[f"{name}.weight"].mT + self.weights[f"{name}.bias"][:, None]
+        return linear(self.weights, name, x)
 
     def _norm(self, name: str, x: Tensor) -> Tensor:
         gain, bias = (self.weights[f"{name}.{part}"][:, None] for part in ("weight", "bias"))
         return functional.layer_norm(x, x.shape[-1:], eps=1e-6) * gain + bias
 
     def _embed(self, side: str, packed: Packed) -> Tensor:
-        table = self.weights[side]
-        words = torch.arange(table.shape[1], device=table.device)
-        x = (packed.tokens.flatten(1)[..., None] == words).to(table.dtype) @ table  # backward needs no sort
+        x = embedded(self.weights[side], packed.tokens.flatten(1))
         if self.sinusoids is not None:
             x = x * self.spec.hidden**0.5 + self.sinusoids[packed.position.flatten(1)]
         return self._drop(x)

@@ -10,6 +10,7 @@ from eoslab.engines.learner import Learner, Pairs
 from eoslab.models.opennmt.settings import OpenNmtRnnSettings, OpenNmtSettings, TransformerSettings
 
 if TYPE_CHECKING:
+    from eoslab.engines.cohort_network import CohortNetwork
     from eoslab.engines.generator import Generator
 
 
@@ -47,3 +48,10 @@ class Transformer(OpenNmt, TransformerSettings):
         from eoslab.models.opennmt.fused import FusedTransformerLearner
 
         return FusedTransformerLearner(run, vocabularies.sizes)
+
+    def cohort_network(
+        self, runs: list[Seq2SeqRun], sizes: tuple[int, int], width: int, device: str
+    ) -> "CohortNetwork":
+        from eoslab.models.opennmt.cohort_network import Transformers
+
+        return Transformers(runs, sizes, width, device)

@@ -53,13 +53,10 @@ class TransformerSettings(OpenNmtSettings, TransformerBase):
         return self.engine == "fused" and self.fills_vectors and self.positions in ("sinusoidal", "none")
 
     @property
-    def joins_cohorts(self) -> bool:
-        """Whether its runs can train together.
-
-        A cohort attends across whole batches, so they must be short, and all of its runs end together.
-        """
+    def largest_cohort(self) -> int:
+        """A cohort attends across whole batches, so they must be short. Their number varies by epoch."""
         short = self.batch_unit == "tokens" and self.batch_size <= 512
-        return short and self.hidden <= 256 and self.schedule != "plateau"
+        return 24 if short and self.hidden <= 256 and self.schedule != "plateau" else 0
 
     def workload(self) -> Workload:
         weights = self.layers * (12 * self.hidden**2 + 4 * self.hidden * self.feed_forward)

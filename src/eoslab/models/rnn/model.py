@@ -10,6 +10,7 @@ from eoslab.engines.learner import Learner, Pairs
 from eoslab.models.rnn.settings import RnnSettings
 
 if TYPE_CHECKING:
+    from eoslab.engines.cohort_network import CohortNetwork
     from eoslab.engines.generator import Generator
 
 
@@ -28,6 +29,13 @@ class Rnn(RnnSettings):
         from eoslab.models.rnn.network import RnnLearner
 
         return RnnLearner(run, vocabularies.sizes, longest, device)
+
+    def cohort_network(
+        self, runs: list[Seq2SeqRun], sizes: tuple[int, int], width: int, device: str
+    ) -> "CohortNetwork":
+        from eoslab.models.rnn.cohort_network import Lstms
+
+        return Lstms(runs, sizes, device)
 
     def generator(self, vocabularies: Vocabularies, weights: Arrays, device: str) -> "Generator":
         from eoslab.models.rnn import network

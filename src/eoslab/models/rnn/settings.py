@@ -46,6 +46,12 @@ class RnnSettings(Assembled, Family):
     def fused_covers(self) -> bool:
         return self.engine == "fused" and self.cell == "lstm" and not self.attention and self.hidden % 4 == 0
 
+    @property
+    def largest_cohort(self) -> int:
+        """Runs with 1,536 examples a step between them keep a GPU busy."""
+        small = self.batch_unit == "examples" and self.batch_size <= 64 and self.hidden <= 256
+        return 1536 // max(self.batch_size, 16) if small else 0
+
     def workload(self) -> Workload:
         layers = self.encoder_layers + self.decoder_layers
         weights = 8 * self.hidden * ((layers - 1) * self.hidden + self.embedding)
