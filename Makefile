@@ -30,7 +30,7 @@ gpu-check: $(READY)  ## Hold every kind of model on a real GPU to the CPU, and t
 	$(BIN)/python benchmarks/gpu_check.py
 
 docs: $(READY)  ## Generate the config's reference and JSON schema, and the docs' figures from the record.
-	$(BIN)/python docs/from_record.py
+	$(BIN)/python docs/from_record
 	cp results/published/figures/finding.png docs/
 	$(BIN)/python -c 'from eoslab.config.reference import page; print(page(), end="")' > docs/reference.md
 	$(BIN)/eoslab schema > workflow/config.schema.json

@@ -250,3 +250,28 @@ def test_an_overwhelming_config_file_is_refused_under_a_cap_on_memory(tmp_path, 
     told = execute(tmp_path, "bash", "-c", capped, ROOT / "Snakefile", check=False)
     assert message in told.stderr + told.stdout
     assert "Traceback" not in told.stderr
+
+
+def remedies(text):
+    return {(run.model, run.setting, run.spec.condition) for run in runs(text) if "lstm_with" in run.model}
+
+
+@pytest.mark.parametrize("text", ["", "dyck: {depths: [4, 6], train_size: 100}"])
+def test_the_default_study_tries_the_clamp_and_the_cure_on_eos_alone(text):
+    assert remedies(text) == {("lstm_with_clamp", 4, "eos"), ("lstm_with_light_eos", 4, "eos")}
+
+
+@pytest.mark.parametrize(
+    "section",
+    [
+        "remedies: false",
+        "depths: [6]",
+        "conditions: [no_eos]",
+        "model: {hidden: 4}",
+        "model_name: mine",
+        "models: [lstm]",
+        "sweep: {hidden: [4, 8]}",
+    ],
+)
+def test_a_changed_dyck_study_gets_no_remedies(section):
+    assert not remedies(f"dyck: {{{section}}}")

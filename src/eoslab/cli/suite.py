@@ -16,6 +16,7 @@ from eoslab.core import plugins
 from eoslab.core.errors import EoslabError
 from eoslab.core.files import write_text
 from eoslab.core.slugs import slug
+from eoslab.core.specs.evaluation import REACH
 from eoslab.report import cells
 from eoslab.report.summary import WIDTH
 from eoslab.runner.from_python import run_study
@@ -81,7 +82,7 @@ def run_suite(suite: Suite, model: str, config: dict[str, Any], cores: int | Non
 def _legend(scores: ranking.Scores, tasks: list[str], ranked_on: list[str]) -> list[str]:
     shown = [cell for own in scores.values() for task, cell in own.items() if task in tasks]
     lines = {
-        _REACH if shown[0].key.metric == "reach" else _SCORE: True,
+        _REACH if shown[0].key.metric == REACH else _SCORE: True,
         cells.FLAG_LEGEND: any(cell.flagged for cell in shown),
         cells.TRAINED_LEGEND: any(cell.trained_lengths for cell in shown),
         f"Only {', '.join(ranked_on)} count for the ranks, since a published model lacks each other task.": (

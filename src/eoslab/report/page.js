@@ -98,7 +98,7 @@ const marker = new ResizeObserver((changes) => {
 });
 for (const box of document.querySelectorAll(".scroll")) marker.observe(box);
 
-// A figure's files are stored compressed.
+// The files of tables and figures are stored compressed.
 document.querySelectorAll("a[data-gzip]").forEach(async (link) => {
   const packed = new Blob([Uint8Array.from(atob(link.dataset.gzip), (letter) => letter.charCodeAt(0))]);
   const file = await new Response(packed.stream().pipeThrough(new DecompressionStream("gzip"))).blob();

@@ -8,7 +8,6 @@ from collections import defaultdict
 from pathlib import Path
 from statistics import fmean
 from typing import Any
-from urllib.parse import quote
 
 import jinja2
 import yaml
@@ -98,12 +97,14 @@ def _sections(tables: list[Table]) -> dict[Section, list[Table]]:
     return sections
 
 
+def _packed(file: bytes) -> str:
+    """A file as the page holds it, for its script to unpack."""
+    return base64.b64encode(gzip.compress(file, mtime=0)).decode()
+
+
 def _downloads(table: Table) -> dict[str, str]:
-    """A table's LaTeX and CSV as data URLs, so that the page can be sent alone."""
-    texts = {"tex": latex(table), "csv": table_csv(table)}
-    return {
-        kind: f"data:text/plain;charset=utf-8,{quote(text, safe=' ,/:=')}" for kind, text in texts.items()
-    }
+    """A table's LaTeX and CSV, so that the page can be sent alone."""
+    return {"tex": _packed(latex(table).encode()), "csv": _packed(table_csv(table).encode())}
 
 
 def _embedded(figure: dict[str, Any], folder: Path) -> dict[str, Any]:
@@ -111,9 +112,8 @@ def _embedded(figure: dict[str, Any], folder: Path) -> dict[str, Any]:
     files = {kind: folder / f"{figure['name']}.{kind}" for kind in ("png", "svg", "csv")}
     with Image.open(files.pop("png")) as picture:
         picture.save(webp := io.BytesIO(), "webp", lossless=True)
-    packed = {"webp": webp.getvalue()}
-    packed |= {kind: gzip.compress(path.read_bytes(), mtime=0) for kind, path in files.items()}
-    return figure | {kind: base64.b64encode(data).decode() for kind, data in packed.items()}
+    packed = {kind: _packed(path.read_bytes()) for kind, path in files.items()}
+    return figure | packed | {"webp": base64.b64encode(webp.getvalue()).decode()}
 
 
 def _unbroken(page: str) -> str:

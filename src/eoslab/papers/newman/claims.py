@@ -1,7 +1,8 @@
-"""The paper's claims."""
+"""The paper's claims, and ours about its models."""
 
 from eoslab.analysis.claims import EOS_QUESTION, Claim
 from eoslab.analysis.results import Key
+from eoslab.papers.newman.dyck import CLAMPED, CURED
 
 BLEU_MARGIN = 1.0
 
@@ -9,6 +10,12 @@ BLEU_MARGIN = 1.0
 def _dyck(text: str, metric: str, first: str = "no_eos", second: str = "eos", domain: str = "ood") -> Claim:
     key = Key("dyck", "lstm", "", first, "", domain, metric)
     return Claim(text, key, key._replace(condition=second), papers=True)
+
+
+def _remedy(text: str, model: str) -> Claim:
+    """A claim of ours, which the default study tests."""
+    key = Key("dyck", model, "", "eos", "", "ood", "closing_accuracy")
+    return Claim(text, key, key._replace(model="lstm"))
 
 
 def _under_oracle(text: str, experiment: str, model: str, metric: str) -> Claim:
@@ -47,6 +54,10 @@ _BY_QUESTION = {
     ],
     "Does it help further to cut each training string at a random length?": [
         _dyck("A random cutoff improves on -EOS (Table 8)", "closing_accuracy", "random_cutoff", "no_eos")
+    ],
+    "Can +EOS be repaired on long Dyck strings?": [
+        _remedy("Clamping the cells that count position helps +EOS", CLAMPED),
+        _remedy("A weight of 0.1 on EOS helps +EOS", CURED),
     ],
     "Is translation unaffected by EOS?": [
         _under_oracle(_TRANSLATION.format(title), "translation", name, "bleu")._replace(

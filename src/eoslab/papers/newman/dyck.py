@@ -22,6 +22,9 @@ from eoslab.core.specs.numbers import Count, Depth, Length, Many
 
 MAX_SYMBOLS = 2 * 10**10
 _CONDITIONS = ["eos", "no_eos", "random_cutoff"]
+CLAMPED = "lstm_with_clamp"
+CURED = "lstm_with_light_eos"
+_REMEDIES = {CLAMPED: {"weights_of": "lstm", "intervention": "clamp_counter"}, CURED: {"eos_weight": 0.1}}
 
 
 def paper_dyck_data(depth: int, seed: int) -> DyckData:
@@ -94,6 +97,9 @@ class Dyck(Experiment):
     """Names in `model_options`, or `model_name`, which is the default."""
     model_options: dict[str, dict[str, Any]] = {}
     """Further models, each as changes to `model` or to its `preset`, `weights_of` or `init_from`."""
+    remedies: bool = False
+    """Whether to add two changes to the paper's +EOS model at m=4: a clamp on its counter cells, and a weight
+    of 0.1 on EOS. They are left out if you change, sweep or choose the models."""
 
     @model_validator(mode="after")
     def _lengths_exist(self) -> Self:
@@ -135,6 +141,15 @@ class Dyck(Experiment):
                 variants = self.variants(base, partial(options.model, base, depth)).values()
                 for (_, swept), seed, condition in product(variants, seeds, self.conditions):
                     yield self._run(name, options, base, swept, self._data(depth, seed, key), condition)
+        is_papers = self.model_name == "lstm" and not (self.model or self.models or self.sweep)
+        if self.remedies and is_papers and 4 in self.depths and "eos" in self.conditions:
+            changes = {
+                "depths": [4],
+                "conditions": ["eos"],
+                "models": [*_REMEDIES],
+                "model_options": _REMEDIES,
+            }
+            yield from self.model_copy(update=changes).runs(name, key, seeds)
 
     def _data(self, depth: int, seed: int, key: str) -> DyckData:
         changes = self.model_dump(include=set(DyckData.model_fields), exclude_none=True)

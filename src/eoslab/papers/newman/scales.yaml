@@ -13,7 +13,7 @@ smoke:
     sample: 600
     model_options: {lstm: {preset: tiny_attention_lstm}, transformer: {preset: tiny_transformer}}
 quick:
-  dyck: {depths: [4], seeds: [1, 2, 3, 4, 5]}
+  dyck: {depths: [4], seeds: [1, 2, 3, 4, 5], remedies: true}
   scan:
     fertility: {counts: any}
     cutoffs: [22, 26]

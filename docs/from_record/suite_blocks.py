@@ -1,0 +1,106 @@
+"""The blocks of docs/suites.md, and the ranking in the README."""
+
+from collections.abc import Callable
+
+from record import RESULTS, ROOT, SUITES, table
+
+from eoslab.analysis.results import Key
+from eoslab.report import names
+from eoslab.suites import ranking
+from eoslab.suites.definition import Suite
+
+# The best accuracy in percent of Delétang et al. (2023): RNN, Stack-RNN, Transformer and LSTM.
+CHOMSKY = {
+    "parity": (100, 100, 52.0, 100),
+    "arithmetic": (100, 100, 24.2, 100),
+    "cycle": (100, 100, 61.9, 100),
+    "stack": (56.0, 100, 57.5, 59.1),
+    "reverse": (62.0, 100, 62.3, 60.9),
+    "duplicate": (50.3, 52.8, 52.8, 57.6),
+    "odds_first": (51.0, 51.9, 52.8, 55.6),
+}
+
+
+def standings(scores: ranking.Scores, rows: Callable[[str, int], bool] = lambda *_: True) -> str:
+    """The table that `eoslab suite core` prints, with the rows that are wanted by their model and place."""
+    tasks = [task for task in SUITES[0].tasks if all(task in own for own in scores.values())]
+    frame = ranking.standings(scores, tasks).table.reset_index(names="Model")
+    wanted = [row for place, row in enumerate(frame.to_numpy().tolist()) if rows(row[0], place)]
+    return table(list(frame.columns), wanted)
+
+
+def progress(suite: Suite) -> str:
+    done = sum(len(cell.values) for own in ranking.read_scores(suite).values() for cell in own.values())
+    planned = len(suite.models) * len(suite.config["experiments"]) * len(suite.config["seeds"])
+    return f"The record has {done} of the {planned} runs that are planned."
+
+
+def core() -> str:
+    return f"{standings(ranking.read_scores(SUITES[0]))}\n\n{progress(SUITES[0])}"
+
+
+def chomsky() -> str:
+    suite = SUITES[1]
+    scores = ranking.read_scores(suite)
+
+    def ours(model: str, task: str) -> str:
+        cell = scores.get(model, {}).get(task)
+        return ranking.entry(cell) if cell else "–"
+
+    rows = [
+        [
+            f"`{task}`",
+            *(
+                f"{ours(model, task)} / *{best / 100:.3f}*"
+                for model, best in zip(suite.models, theirs, strict=True)
+            ),
+        ]
+        for task, theirs in CHOMSKY.items()
+    ]
+    return f"{table(['Ours / *published*', *suite.models], rows)}\n\n{progress(suite)}"
+
+
+def controls() -> str:
+    """Each seed's score, for the models that are known to pass or fail a task."""
+    long = "long", "chomsky_accuracy"
+    wanted = [
+        ("chomsky_parity", "lstm", long, "0.99"),
+        *(("chomsky_cycle", model, long, "0.99") for model in ("rnn", "stack_rnn")),
+        ("chomsky_arithmetic", "lstm", long, "0.99"),
+        *(
+            (f"chomsky_{task}", model, long, bar)
+            for task in ("reverse", "stack")
+            for model, bar in (("stack_rnn", "0.95"), ("lstm", "under 0.8"))
+        ),
+        ("control_flip_flop", "lstm", ("sparse", "exact_match"), "1"),
+        ("control_parity", "signed_delta", ("reach", "reach"), "240"),
+        ("control_parity", "unsigned_delta", ("long", "exact_match"), "near 0.5"),
+    ]
+    rows = []
+    for experiment, model, (domain, metric), bar in wanted:
+        (at,) = RESULTS.settings(experiment)
+        cell = RESULTS.cell(Key(experiment, model, at, "no_eos", "oracle", domain, metric))
+        form = "g" if metric == "reach" else ".3f"
+        seeds = (
+            f"{'≥' * (seed in cell.bounds)}{score:{form}}" for seed, score in sorted(cell.values.items())
+        )
+        rows.append([names.experiment(experiment), f"`{model}`", names.metric(metric), bar, " ".join(seeds)])
+    return table(["Task", "Model", "Measure", "Expected of the best seed", "Each seed"], rows)
+
+
+def example_ranking() -> str:
+    """The README's plug-in, whose scores are kept beside this file, with the best models and the plainest."""
+    own = ranking.read_scores(SUITES[0], ROOT / "docs/example-scores.csv")
+    shown = standings(
+        ranking.read_scores(SUITES[0]) | own, lambda model, place: place < 2 or model in (*own, "rotary")
+    )
+    return (
+        f"{shown}\n\nThese are some of the rows that it prints. Each number is how far the model goes, "
+        "as a multiple "
+        "of its training length. ≥ means that it had not broken when testing ended, "
+        "and † that it did not learn the "
+        "task. The recipe is a reduced one, the data is synthetic, and one seed gives only a rough order."
+    )
+
+
+BLOCKS = core, chomsky, controls, example_ranking
