@@ -253,12 +253,12 @@ def test_an_overwhelming_config_file_is_refused_under_a_cap_on_memory(tmp_path, 
 
 
 def remedies(text):
-    return {(run.model, run.setting, run.spec.condition) for run in runs(text) if "lstm_with" in run.model}
+    return {(run.model, run.setting, run.spec.condition) for run in runs(text) if "_lstm" in run.model}
 
 
 @pytest.mark.parametrize("text", ["", "dyck: {depths: [4, 6], train_size: 100}"])
 def test_the_default_study_tries_the_clamp_and_the_cure_on_eos_alone(text):
-    assert remedies(text) == {("lstm_with_clamp", 4, "eos"), ("lstm_with_light_eos", 4, "eos")}
+    assert remedies(text) == {("clamped_lstm", 4, "eos"), ("light_eos_lstm", 4, "eos")}
 
 
 @pytest.mark.parametrize(

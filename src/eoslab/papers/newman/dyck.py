@@ -22,8 +22,8 @@ from eoslab.core.specs.numbers import Count, Depth, Length, Many
 
 MAX_SYMBOLS = 2 * 10**10
 _CONDITIONS = ["eos", "no_eos", "random_cutoff"]
-CLAMPED = "lstm_with_clamp"
-CURED = "lstm_with_light_eos"
+CLAMPED = "clamped_lstm"
+CURED = "light_eos_lstm"
 _REMEDIES = {CLAMPED: {"weights_of": "lstm", "intervention": "clamp_counter"}, CURED: {"eos_weight": 0.1}}
 
 
