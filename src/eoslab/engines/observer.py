@@ -41,7 +41,8 @@ class Observer:
         if self.recording and self.recording.maps:
             self.recording.attention[name].append(weights)
 
-    def _passed(self, name: str, states: Tensor) -> Tensor:
+    def passed(self, name: str, states: Tensor) -> Tensor:
+        """Edit the states of one step, and record them."""
         states = self.edited(name, states)
         self.computed(name, states[:, None])
         return states
@@ -55,7 +56,7 @@ class Observer:
             output, state = returned
             parts = state if isinstance(state, tuple) else (state,)
             edited = tuple(
-                torch.stack([self._passed(f"{name}{layer}", states) for layer, states in enumerate(part)])
+                torch.stack([self.passed(f"{name}{layer}", states) for layer, states in enumerate(part)])
                 for name, part in zip(("hidden", "cell"), parts, strict=False)
             )
             return edited[0][-1].view_as(output), edited if isinstance(state, tuple) else edited[0]

@@ -124,3 +124,9 @@ def read(
         for lane in range(len(states)):
             for unit in range(states.shape[2]):
                 states[lane, t, unit] = inputs[then, unit, lane]
+
+
+@kernel("void(f4[::1], f4[::1], f4[:, ::1])")
+def advance(gates: np.ndarray, cell: np.ndarray, after: np.ndarray) -> None:
+    """Take a step of N units from their `gates` (4N). `after` (3, N) gets the state, cell and its tanh."""
+    cell_forward(gates, cell, after[1], after[2], after[0])

@@ -32,17 +32,19 @@ def _intervened(run: DyckRun, weights: Arrays, training: np.ndarray) -> Reader:
 
     from eoslab.engines.observer import Recording
     from eoslab.evaluate.decode.intervened import Intervened
-    from eoslab.models.dyck.network import LanguageModel
+    from eoslab.models.dyck.stepping import SteppedModel
 
     @torch.no_grad()
     def read(model: Any, strings: np.ndarray) -> np.ndarray:
         model.start(strings)
-        steps = [model.step(symbols)[1] for symbols in torch.tensor(strings.T, dtype=torch.long)]
-        return torch.stack(steps, 1).numpy()
+        states = np.empty((*strings.shape, run.model.hidden), np.float32)
+        for step, symbols in enumerate(torch.tensor(strings.T.copy(), dtype=torch.int)):
+            states[:, step] = model.step(symbols)[1]
+        return states
 
     part = run.model.intervention_part
     assert part
-    network = LanguageModel(weights).eval()
+    network = SteppedModel(weights)
     network.observer.recording = recording = Recording(maps=False)
     read(network, training)
     network.observer.recording = None

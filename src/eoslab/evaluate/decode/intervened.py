@@ -88,6 +88,6 @@ class Intervened:
             self._random = torch.get_rng_state()
         if not isinstance(edited, Tensor) or edited.shape != states.shape:
             raise self._part.fault("should return a tensor of the shape of `states` from `edit`")
-        if not edited.isfinite().all():
+        if not edited.sum().isfinite():  # far quicker than a test of each
             raise self._part.fault("should return finite numbers from `edit`")
         return edited.to(states.device, states.dtype, copy=True)

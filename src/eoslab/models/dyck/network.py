@@ -8,7 +8,6 @@ from eoslab.core.files import Arrays
 from eoslab.core.specs.dyck import PAD, DyckRun
 from eoslab.engines.learner import total_weight
 from eoslab.engines.objective import Objective, Predictions
-from eoslab.engines.observer import Observer
 from eoslab.engines.torch_learner import TorchLearner, load_arrays
 
 
@@ -22,21 +21,10 @@ class LanguageModel(nn.Module):
         self.lstm = nn.LSTM(hidden, hidden, batch_first=True)
         self.output = nn.Linear(hidden, symbols)
         load_arrays(self, weights)
-        self.observer = Observer()
-        self.observer.watch(self.lstm)
 
     def forward(self, strings: Tensor) -> Tensor:
         """The state (B, T, H) after each symbol of `strings` (B, T)."""
         return self.lstm(self.embedding(strings.masked_fill(strings == PAD, 0)))[0]
-
-    def start(self, strings: np.ndarray) -> None:
-        self._state = None
-
-    def step(self, symbols: Tensor) -> tuple[Tensor, Tensor]:
-        """Read one symbol of each string. Returns the logits of the next, and the states."""
-        embedded = self.embedding(symbols.masked_fill(symbols == PAD, 0))
-        states, self._state = self.lstm(embedded[:, None], self._state)
-        return self.output(states[:, 0]), states[:, 0]
 
 
 class DyckLearner(TorchLearner[np.ndarray]):
