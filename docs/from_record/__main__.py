@@ -2,6 +2,7 @@
 
 import re
 
+import cures
 import further_blocks
 import paper_blocks
 import stopping_blocks
@@ -28,3 +29,4 @@ if __name__ == "__main__":
         ranking.write_scores(RESULTS, suite, list(suite.models), suite.record_file)
     for page in PAGES:
         page.write_text(filled(page.read_text("utf-8")), "utf-8")
+    cures.draw(ROOT / "docs/cure.png")

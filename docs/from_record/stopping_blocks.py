@@ -1,18 +1,11 @@
 """The blocks of docs/stopping.md, and their summary in the README."""
 
+from itertools import product
+
+from cures import DYCK, HIGH_CUTOFFS, cures
 from record import RESULTS, shown, table, verdicts
 
 from eoslab.report import cells, names
-
-CURED = "lstm_light_eos"
-
-
-def dyck(model: str, condition: str = "eos", domain: str = "ood", metric: str = "closing_accuracy") -> str:
-    return shown("dyck", model, "4", condition, "", domain, metric)
-
-
-def scan(model: str, cutoff: str, condition: str, stop: str, domain: str = "ood") -> str:
-    return shown("scan", model, cutoff, condition, stop, domain, "exact_match")
 
 
 def asking(words: str) -> str:
@@ -21,63 +14,48 @@ def asking(words: str) -> str:
 
 
 def cause() -> str:
-    header = [
-        "Median closing accuracy, m=4",
-        "+EOS, short",
-        "+EOS, long",
-        "-EOS, long",
-        "Chance of EOS too early",
-    ]
+    columns = {
+        "+EOS, short": ("eos", "", "id", "closing_accuracy"),
+        "+EOS, long": ("eos", "", "ood", "closing_accuracy"),
+        "-EOS, long": ("no_eos", "", "ood", "closing_accuracy"),
+        "Chance of EOS too early": ("eos", "", "id", "early_eos"),
+    }
     rows = [
-        [
-            f"`{model}`",
-            dyck(model, domain="id"),
-            dyck(model),
-            dyck(model, "no_eos"),
-            dyck(model, "eos", "id", "early_eos"),
-        ]
-        for model in ("lstm_unedited", "lstm_clamped", "lstm_control", "lstm_pushed")
+        [f"m={depth}, `{model}`", *(shown("dyck", model, depth, *place) for place in columns.values())]
+        for depth, model in product("46", ("lstm_unedited", "lstm_clamped", "lstm_control", "lstm_pushed"))
     ]
-    return f"{table(header, rows)}\n\n{asking('counter cells')}"
+    return f"{table(['Median closing accuracy', *columns], rows)}\n\n{asking('counter cells')}"
 
 
 def attractor() -> str:
     return asking("the attractor")
 
 
-def cure() -> str:
-    header = ["Median", "Short, own EOS", "Long, own EOS", "Long, oracle"]
-    rows = []
-    for at in RESULTS.settings("scan", CURED):
-        for model, name in (("lstm", "+EOS"), (CURED, "EOS weighted by 0.1")):
-            scores = (
-                scan(model, at, "eos", "eos", "id"),
-                scan(model, at, "eos", "eos"),
-                scan(model, at, "eos", "oracle"),
-            )
-            rows.append([f"SCAN, cutoff {at}, {name}", *scores])
-        rows.append([f"SCAN, cutoff {at}, -EOS", "", "", scan("lstm", at, "no_eos", "oracle")])
-    closing = f"On Dyck, its median is {dyck(CURED)} on long strings and {dyck(CURED, domain='id')} on short."
-    return f"{table(header, rows)}\n\n{closing}\n\n{asking('weight of 0.1')}"
+def cure_verdicts() -> str:
+    return asking("weight of 0.1")
+
+
+def cohort_control() -> str:
+    return asking("in a cohort")
 
 
 def cause_and_cure() -> str:
-    at = RESULTS.settings("scan", CURED)[0]
-    header = ["The paper's LSTMs on long examples", "+EOS", "+EOS, changed", "-EOS, with an oracle"]
+    changes = [
+        ("Dyck at m=4, with the counter cells clamped", DYCK, "lstm_clamped", "oracle"),
+        ("SCAN, with a light EOS, under the oracle", HIGH_CUTOFFS, HIGH_CUTOFFS.light, "oracle"),
+        ("SCAN, with a light EOS, stopping by itself", HIGH_CUTOFFS, HIGH_CUTOFFS.light, "eos"),
+    ]
     rows = [
         [
-            "Dyck, with the counter cells clamped",
-            dyck("lstm_unedited"),
-            dyck("lstm_clamped"),
-            dyck("lstm_unedited", "no_eos"),
-        ],
-        [
-            f"SCAN at cutoff {at}, with EOS weighted by 0.1",
-            *(scan(model, at, "eos", "eos") for model in ("lstm", CURED)),
-            scan("lstm", at, "no_eos", "oracle"),
-        ],
+            title,
+            *(test.shown(model, stop, "ood") for model in (test.plain, changed)),
+            test.shown(test.plain, "oracle", "ood", "no_eos"),
+        ]
+        for title, test, changed, stop in changes
     ]
-    return f"{table(header, rows)}\n\nThese are medians of 8 to 10 seeds. On SCAN, +EOS stops by itself."
+    header = ["The paper's LSTMs on long examples", "+EOS", "+EOS, changed", "-EOS, with an oracle"]
+    note = "These are means of 8 to 10 seeds, and on SCAN of the cutoffs from 26 to 40."
+    return f"{table(header, rows)}\n\n{note}"
 
 
 def multi30k() -> str:
@@ -99,4 +77,4 @@ def multi30k() -> str:
     return f"{table(header, rows)}\n\n{cells.basis(measured)}"
 
 
-BLOCKS = cause, attractor, cure, cause_and_cure, multi30k
+BLOCKS = cause, attractor, cures, cure_verdicts, cohort_control, cause_and_cure, multi30k
