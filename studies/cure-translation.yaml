@@ -1,5 +1,5 @@
-# The recipe of cure.yaml in the reduced models of multi30k.yaml. The record has the plain models, so use the target
-# `unpublished`. Give the file with --config 'translation={corpus: FILE}'.
+# The recipe of cure.yaml in the reduced models of multi30k.yaml. Give the file with --config 'translation={corpus: FILE}'.
+# The plain models are trained again, since their earlier records lack the scores that give BLEU's test error.
 experiments: [translation]
 seeds: [1, 2, 3, 4, 5]
 translation:
@@ -9,22 +9,22 @@ translation:
   conditions: [eos]
   stops: [eos, oracle]
   analyses: []
-  models: [lstm, lstm_light_eos, transformer, transformer_light_eos]
+  models: [lstm_retrained, lstm_light_eos, transformer_retrained, transformer_light_eos]
   model_options:
-    lstm: {preset: medium_attention_lstm}
+    lstm_retrained: {preset: medium_attention_lstm}
     lstm_light_eos: {preset: medium_attention_lstm, eos_weight: 0.1}
-    transformer: {preset: medium_transformer}
+    transformer_retrained: {preset: medium_transformer}
     transformer_light_eos: {preset: medium_transformer, eos_weight: 0.1}
 comparisons:
   A light EOS helps the LSTM on long sentences, by its own EOS: &helps
-    {experiment: translation, first: {model: lstm_light_eos}, second: {model: lstm},
+    {experiment: translation, first: {model: lstm_light_eos}, second: {model: lstm_retrained},
      where: {stop: eos, domain: ood}, question: "Does a weight of 0.1 on EOS help on long examples?"}
   A light EOS helps the LSTM on long sentences, under the oracle:
-    {<<: *helps, first: {model: lstm_light_eos}, second: {model: lstm},
+    {<<: *helps, first: {model: lstm_light_eos}, second: {model: lstm_retrained},
      where: {stop: oracle, domain: ood}}
   A light EOS helps the Transformer on long sentences, by its own EOS:
-    {<<: *helps, first: {model: transformer_light_eos}, second: {model: transformer},
+    {<<: *helps, first: {model: transformer_light_eos}, second: {model: transformer_retrained},
      where: {stop: eos, domain: ood}}
   A light EOS helps the Transformer on long sentences, under the oracle:
-    {<<: *helps, first: {model: transformer_light_eos}, second: {model: transformer},
+    {<<: *helps, first: {model: transformer_light_eos}, second: {model: transformer_retrained},
      where: {stop: oracle, domain: ood}}
