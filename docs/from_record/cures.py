@@ -1,5 +1,6 @@
 """The runs that test a light weight on EOS, as a table and as a figure."""
 
+from itertools import groupby
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
@@ -45,8 +46,14 @@ class Test(NamedTuple):
         return f"**{text}**" if domain == "id" and cost > (1 if self.metric == "bleu" else 0.01) else text
 
 
-LOW_CUTOFFS = Test("Paper's LSTM, SCAN at 22 to 25", "scan", (22, 24, 25))
-HIGH_CUTOFFS = Test("Paper's LSTM, SCAN at 26 to 40", "scan", (26, 27, 28, 30, 32, 33, 36, 40))
+def lstm_at(*cutoffs: int) -> Test:
+    span = " to ".join(dict.fromkeys(map(str, (cutoffs[0], cutoffs[-1]))))
+    return Test(f"Paper's LSTM, SCAN at {span}", "scan", cutoffs)
+
+
+CUTOFFS = sorted(map(int, RESULTS.settings("scan", "lstm_light_eos")))
+# Below 26, many long commands hold a clause that is longer than any in training, and -EOS fails too.
+LSTMS = [lstm_at(*group) for _, group in groupby(CUTOFFS, lambda cutoff: cutoff >= 26)]
 DYCK = Test("Paper's LSTM, Dyck at m=4", "dyck", (4,), "lstm_unedited", metric="closing_accuracy")
 OTHERS = [
     Test("Paper's Transformer, SCAN at 33", "scan", (33,), "transformer", "transformer_light_eos"),
@@ -70,7 +77,7 @@ def cures() -> str:
             *(test.change(stop, domain) for domain in ("id", test.long) for stop in ("eos", "oracle")),
             " / ".join(test.shown(test.plain, "oracle", domain, "no_eos") for domain in ("id", test.long)),
         ]
-        for test in (LOW_CUTOFFS, HIGH_CUTOFFS, *OTHERS, *TRANSLATION)
+        for test in (*LSTMS, *OTHERS, *TRANSLATION)
     ]
     places = (f"{length}, {stop}" for length in ("Short", "Long") for stop in ("own EOS", "oracle"))
     return table(["+EOS → light EOS", "Seeds", *places, "-EOS+Oracle, short / long"], rows)
@@ -78,9 +85,8 @@ def cures() -> str:
 
 def draw(path: Path) -> None:
     """Draw each seed's score on long examples, with a row for each model and cutoff."""
-    cutoffs = LOW_CUTOFFS.settings + HIGH_CUTOFFS.settings
-    tests = [*(Test(f"Paper's LSTM, SCAN at {at}", "scan", (at,)) for at in cutoffs), *OTHERS]
-    figure = Figure(figsize=(9, 6.5), layout="constrained")
+    tests = [*map(lstm_at, CUTOFFS), *OTHERS]
+    figure = Figure(figsize=(9, 1.2 + 0.35 * len(tests)), layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
     for axes, stop, title in zip(
         panels, ("eos", "oracle"), ("By its own EOS", "Under the oracle"), strict=True

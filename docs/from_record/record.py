@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from eoslab.analysis.caveats import in_words
+from eoslab.analysis.caveats import caveats, in_words
 from eoslab.analysis.records import read_records
 from eoslab.analysis.results import Key, Results
 from eoslab.analysis.verdicts import Finding, findings
@@ -37,11 +37,7 @@ def effect(finding: Finding) -> str:
 
 
 def rests_on(finding: Finding) -> str:
-    notes = {
-        "Neither side solves the task.": finding.unsolved,
-        "It fails Holm's correction.": finding.is_fragile,
-    }
-    return " ".join([cells.basis(finding.cells), *(note for note, applies in notes.items() if applies)])
+    return " ".join([cells.basis(finding.cells), *caveats(finding, with_seeds=False)])
 
 
 def verdicts(chosen: Callable[[Finding], bool]) -> str:

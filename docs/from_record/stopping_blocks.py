@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from cures import DYCK, HIGH_CUTOFFS, cures
+from cures import DYCK, LSTMS, cures
 from record import RESULTS, shown, table, verdicts
 
 from eoslab.report import cells, names
@@ -40,10 +40,12 @@ def cohort_control() -> str:
 
 
 def cause_and_cure() -> str:
+    scan = LSTMS[-1]
+    data = scan.title.partition(", ")[2]
     changes = [
         ("Dyck at m=4, with the counter cells clamped", DYCK, "lstm_clamped", "oracle"),
-        ("SCAN, with a light EOS, under the oracle", HIGH_CUTOFFS, HIGH_CUTOFFS.light, "oracle"),
-        ("SCAN, with a light EOS, stopping by itself", HIGH_CUTOFFS, HIGH_CUTOFFS.light, "eos"),
+        (f"{data}, with a light EOS, under the oracle", scan, scan.light, "oracle"),
+        (f"{data}, with a light EOS, stopping by itself", scan, scan.light, "eos"),
     ]
     rows = [
         [
@@ -54,7 +56,7 @@ def cause_and_cure() -> str:
         for title, test, changed, stop in changes
     ]
     header = ["The paper's LSTMs on long examples", "+EOS", "+EOS, changed", "-EOS, with an oracle"]
-    note = "These are means of 8 to 10 seeds, and on SCAN of the cutoffs from 26 to 40."
+    note = "These are means of 8 to 10 seeds, and the numbers after SCAN are its cutoffs."
     return f"{table(header, rows)}\n\n{note}"
 
 

@@ -65,7 +65,7 @@ def controls() -> str:
     long = "long", "chomsky_accuracy"
     wanted = [
         ("chomsky_parity", "lstm", long, "0.99"),
-        *(("chomsky_cycle", model, long, "0.99") for model in ("rnn", "stack_rnn")),
+        ("control_cycle", "rnn", long, "0.99"),
         ("chomsky_arithmetic", "lstm", long, "0.99"),
         *(
             (f"chomsky_{task}", model, long, bar)
