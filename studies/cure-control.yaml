@@ -1,5 +1,5 @@
-# A control for cure.yaml, whose SCAN runs were mostly trained in cohorts on a GPU, while the record's `lstm` was
-# trained on CPUs. `lstm_in_cohort` is the plain model trained as they were, by the target `cohorts`.
+# A control for those of cure.yaml's SCAN runs that train in cohorts on a GPU, since the record's `lstm` was trained
+# on CPUs. `lstm_in_cohort` is the plain model, to be trained as they are, by the target `cohorts`.
 scale: paper
 experiments: [scan]
 scan:

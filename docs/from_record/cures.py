@@ -23,6 +23,7 @@ class Test(NamedTuple):
     light: str = "lstm_light_eos"
     metric: str = "exact_match"
     long: str = "ood"
+    without: str = ""  # the model that has runs without EOS, if not the plain one
 
     def scores(self, model: str, stop: str, domain: str, condition: str = "eos") -> list[float]:
         if self.experiment == "dyck":  # which writes no outputs, so it neither stops nor needs an oracle
@@ -38,7 +39,7 @@ class Test(NamedTuple):
         return f"{fmean(scores):.{1 if self.metric == 'bleu' else 2}f}" if scores else ""
 
     def change(self, stop: str, domain: str) -> str:
-        """From the plain model to the light one. A short score that falls by over 0.01, or 1 BLEU, is bold."""
+        """From the plain model to the light one. A fall of 0.01, or 1 BLEU, on short examples is bold."""
         if not (light := self.scores(self.light, stop, domain)):
             return ""
         text = " → ".join(self.shown(model, stop, domain) for model in (self.plain, self.light))
@@ -52,7 +53,7 @@ def lstm_at(*cutoffs: int) -> Test:
 
 
 CUTOFFS = sorted(map(int, RESULTS.settings("scan", "lstm_light_eos")))
-# Below 26, many long commands hold a clause that is longer than any in training, and -EOS fails too.
+# The study's aim was set for the cutoffs from 26 on, where -EOS nearly solves the task.
 LSTMS = [lstm_at(*group) for _, group in groupby(CUTOFFS, lambda cutoff: cutoff >= 26)]
 DYCK = Test("Paper's LSTM, Dyck at m=4", "dyck", (4,), "lstm_unedited", metric="closing_accuracy")
 OTHERS = [
@@ -64,7 +65,15 @@ OTHERS = [
     DYCK,
 ]
 TRANSLATION = [
-    Test(f"Reduced {title}, Multi30k at 10", "translation", (10,), model, f"{model}_light_eos", "bleu")
+    Test(
+        f"Reduced {title}, Multi30k at 10",
+        "translation",
+        (10,),
+        f"{model}_retrained",
+        f"{model}_light_eos",
+        "bleu",
+        without=model,
+    )
     for model, title in (("lstm", "LSTM"), ("transformer", "Transformer"))
 ]
 
@@ -75,7 +84,10 @@ def cures() -> str:
             test.title,
             len(test.scores(test.light, "oracle", "id")) // len(test.settings),
             *(test.change(stop, domain) for domain in ("id", test.long) for stop in ("eos", "oracle")),
-            " / ".join(test.shown(test.plain, "oracle", domain, "no_eos") for domain in ("id", test.long)),
+            " / ".join(
+                test.shown(test.without or test.plain, "oracle", domain, "no_eos")
+                for domain in ("id", test.long)
+            ),
         ]
         for test in (*LSTMS, *OTHERS, *TRANSLATION)
     ]

@@ -35,10 +35,6 @@ def cure_verdicts() -> str:
     return asking("weight of 0.1")
 
 
-def cohort_control() -> str:
-    return asking("in a cohort")
-
-
 def cause_and_cure() -> str:
     scan = LSTMS[-1]
     data = scan.title.partition(", ")[2]
@@ -79,4 +75,4 @@ def multi30k() -> str:
     return f"{table(header, rows)}\n\n{cells.basis(measured)}"
 
 
-BLOCKS = cause, attractor, cures, cure_verdicts, cohort_control, cause_and_cure, multi30k
+BLOCKS = cause, attractor, cures, cure_verdicts, cause_and_cure, multi30k

@@ -154,7 +154,7 @@ def test_the_paper_scale_is_the_papers():
     ("text", "recipe"),
     [
         ("{experiments: dyck, dyck: {model: {engine: torch, min_rate: 0}}}", "paper"),
-        ("{experiments: dyck, dyck: {test_size: 100}}", "reduced"),
+        ("{experiments: dyck, dyck: {test_size: 100, remedies: false}}", "reduced"),
         ("{experiments: dyck, scale: paper, dyck: {model: {hidden: 7}}}", "custom"),
         ("{experiments: scan}", "reduced"),
         ("{experiments: scan, scan: {models: scan_lstm, stops: probe}}", "paper"),

@@ -3,6 +3,7 @@
 import re
 import runpy
 import shutil
+from statistics import fmean
 
 from support import ROOT, rows
 
@@ -19,7 +20,6 @@ from eoslab.papers.newman.state_figures import dyck_states
 from eoslab.report import cells
 
 PUBLISHED = ROOT / "results/published"
-KEPT = ("*/*.json", "*.html", "metrics.csv", "tables/*.md", "tables/table*.tex")  # all but some kilobytes
 
 
 def test_metrics_csv_follows_from_the_records(tmp_path, monkeypatch):
@@ -45,7 +45,11 @@ def test_every_record_opens_with_its_recipe_and_holds_no_corpus_text_or_path():
         generated = label["data"] in ("dyck", *registry.tasks)
         assert generated or not {"examples", "sample", "projection"} & record["details"].keys()
         assert not re.search(r"'/\w+/", repr(record))
-    assert sum(path.stat().st_size for pattern in KEPT for path in PUBLISHED.glob(pattern)) < 40e6
+
+
+def test_the_record_stays_small():
+    assert fmean(path.stat().st_size for path in PUBLISHED.glob("runs/*")) < 12_500
+    assert (PUBLISHED / "report.html").stat().st_size < 18e6
 
 
 def test_each_of_the_papers_dyck_and_scan_cells_has_five_seeds_at_its_recipe():
