@@ -104,7 +104,7 @@ def test_a_second_dyck_model_stays_out_of_the_papers_figures():
 
 def test_the_docs_figures_are_the_records():
     """If this fails, run `make docs`."""
-    script = runpy.run_path(ROOT / "docs/from_record")
+    script = runpy.run_path(str(ROOT / "docs/from_record"))
     texts = [page.read_text("utf-8") for page in script["PAGES"]]
     assert {found[2] for text in texts for found in script["BLOCK"].finditer(text)} == set(script["BLOCKS"])
     assert list(map(script["filled"], texts)) == texts

@@ -159,7 +159,8 @@ def test_the_record_marks_fragile_verdicts_and_settings_that_disagree():
     settled = [row for row in found if row["verdict"] not in ("inconclusive", "not run")]
     assert all(float(row["p"]) < 0.05 for row in settled)
     assert all(("Holm" in row["note"]) == (float(row["p_holm"]) >= 0.05) for row in settled)
-    assert all("The settings disagree" in row["note"] for row in found if row["metric"] == "bleu")
+    translation = [row["note"] for row in found if "(Table 6)" in row["claim"]]
+    assert ["The settings disagree" in note for note in translation] == [True, True]
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from eoslab.analysis.records import Record
 from eoslab.analysis.traits import traits_of
 from eoslab.core import registry
 from eoslab.core.parts import Part
+from eoslab.core.specs.training import Training
 from eoslab.report import names
 
 _ALWAYS_SHOWN = ("name", "positions", "mixer", "layers", "hidden")
@@ -65,13 +66,15 @@ def _in_words(value: object) -> str:
 
 
 def _model(record: Record, beside: list[Record]) -> str:
-    """A model's main settings, and those in which it differs from most models of its kind."""
+    """A model's main settings, its options of training, and how it differs from most models of its kind."""
     spec: Any = record["run"]["spec"]
     kind = spec["model"].get("kind")
     models: list[Any] = [other["run"]["spec"]["model"] for other in beside]
     models = [model for model in models if model.get("kind") == kind]
 
     def is_shown(name: str, value: object) -> bool:
+        if name in Training.optional_settings:  # which earlier records lack, so they would not be counted
+            return value != Training.model_fields[name].default
         having = [model[name] for model in models if name in model]
         is_unusual = 2 * having.count(value) <= len(having) or len(having) == 1 < len(models)
         return name in _ALWAYS_SHOWN or (is_unusual and name not in _FILLED_IN)
