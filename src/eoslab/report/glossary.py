@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from typing import Any, NamedTuple
 
+from eoslab.analysis.pooling import settings_of
 from eoslab.analysis.records import Record
 from eoslab.analysis.traits import traits_of
 from eoslab.core import registry
@@ -86,6 +87,21 @@ def _model(record: Record, beside: list[Record]) -> str:
     return f"{f'{kind}, with' if kind else 'It has'} {settings}. It {trained} for {steps}."
 
 
+def _models(runs: list[Record]) -> dict[str, str]:
+    """Describe each model by a run of it. One that repeats an earlier model says so."""
+    lines = {}
+    named: dict[str, str] = {}
+    for run in runs:
+        name = names.model(run["label"]["model"])
+        line = _model(run, runs)
+        settings = sorted(
+            pair for pair in settings_of(run).items() if pair[0].startswith(("model.", "init_from."))
+        )
+        first = named.setdefault(repr((line, settings)), name)
+        lines[name] = line if first == name else f"It has the same settings as {first}."
+    return lines
+
+
 def glossary(records: list[Record]) -> list[Entry]:
     firsts: dict[str, dict[str, Record]] = defaultdict(dict)  # a run of each model
     for record in records:
@@ -99,6 +115,5 @@ def glossary(records: list[Record]) -> list[Entry]:
             for kind in kinds
             if kind in registry.models
         ]
-        lines = {names.model(name): _model(run, runs) for name, run in models.items()}
-        entries.append(Entry(names.experiment(experiment), task_of(runs[0]), about, lines))
+        entries.append(Entry(names.experiment(experiment), task_of(runs[0]), about, _models(runs)))
     return entries
