@@ -31,7 +31,6 @@ from eoslab.train.record import (
     is_finished,
 )
 from eoslab.train.samplers import epoch_batches
-from eoslab.train.schedules import learning_rate_at
 from eoslab.train.seq2seq import TrainingData
 
 _STRETCH = 100  # steps whose batches go to the GPU at once
@@ -104,9 +103,8 @@ class Member:
             return np.full((1, self.batches, 1), -1), np.zeros(1)
         rates = []
         while state.step < until:
+            state.follow_schedule(self.model, self.model.hidden)
             state.step += 1
-            if self.model.schedule != "plateau":
-                state.rate = learning_rate_at(self.model, state.step, self.model.hidden)
             rates.append(state.rate)
         return np.array(list(islice(self._steps, len(rates)))), np.array(rates)
 

@@ -56,6 +56,11 @@ class LoopState:
         too_slow = self.rate < spec.rate and self.rate < spec.min_rate * 0.999
         return spec.schedule == "plateau" and (self.stale_epochs >= spec.patience or too_slow)
 
+    def follow_schedule(self, spec: Training, width: int) -> None:
+        """Set the rate of the next step. Under `plateau`, only a validation changes it."""
+        if spec.schedule != "plateau":
+            self.rate = learning_rate_at(spec, self.step + 1, width)
+
     def follow_plateau(self, loss: float) -> bool:
         """Cut the rate as `ReduceLROnPlateau(patience=0)` does, and say if this epoch is the best yet."""
         if loss < self.lowest_loss * (1 - _MARGIN):
@@ -96,8 +101,7 @@ def train(
         state = LoopState(**saved) if saved else LoopState(spec.rate)
         batches = sampler.epoch(state.epoch)
         while not state.is_finished(spec):
-            if not plateau:
-                state.rate = learning_rate_at(spec, state.step + 1, spec.hidden)
+            state.follow_schedule(spec, spec.hidden)
             if before_step:
                 before_step(state, learner.weights)
             learner.eos_weight = spec.eos_weight_at(state.step)
