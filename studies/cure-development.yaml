@@ -5,7 +5,7 @@ seeds: [201, 202, 203, 204, 205]
 scan:
   cutoffs: [30]
   conditions: [eos]
-  stops: [eos, oracle]
+  stops: [eos, corrected_eos, oracle]
   analyses: []
   models: [lstm, from_40, from_60, from_80, weight_10, weight_30, from_60_weight_30, weight_5,
            from_40_weight_10]

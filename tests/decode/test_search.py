@@ -5,10 +5,12 @@ import pytest
 import torch
 from support import generator_of, learner_of, ragged, seq2seq_run
 
-from eoslab import Until
+from eoslab import Prompts, Until
+from eoslab.core.errors import EoslabError
 from eoslab.core.vocabulary import BOS, EOS, PAD, UNK, pad
 from eoslab.evaluate.decode.beam import search
 from eoslab.evaluate.decode.greedy import greedy
+from eoslab.evaluate.decode.stop_rules import corrected_eos
 
 SIZES, WORDS = (12, 6), (UNK, 4, 5)
 MODELS = {
@@ -55,7 +57,8 @@ def test_one_greedy_pass_gives_what_a_search_gives_under_each_rule(model, monkey
     monkeypatch.setattr("eoslab.evaluate.decode.greedy.ROWS", 8)
     rng = np.random.default_rng(0)
     sources, (lengths, limits) = ragged(rng, 30, 6, 12), rng.integers(1, 9, (2, 30)).tolist()
-    endings = [
+    endings = [Until(eos=True, eos_bias=2.0)]
+    endings += [
         Until(eos, state) for eos in (False, True) for state in (None, lambda states: states[:, 0] > 0)
     ]
     outputs, cuts = greedy(model, sources, lengths, endings, limits)
@@ -110,6 +113,36 @@ class Bigrams:
 def test_the_beam_finds_the_sentence_that_greedy_search_misses():
     assert search(Bigrams(), [[4]], [2]) == [[Bigrams.A, Bigrams.B]]
     assert search(Bigrams(), [[4]], [2], beam=2) == [[Bigrams.B, Bigrams.A]]
+
+
+class WeightedEos(Bigrams):
+    """The model that a weight on EOS would give, where the true chances of EOS, A and B are `CHANCES`."""
+
+    CHANCES = {BOS: (0.35, 0.6, 0.05), Bigrams.A: (0.65, 0.3, 0.05)}
+
+    def __init__(self, weight):
+        self.weight = weight
+
+    def step(self, tokens):
+        chances = torch.zeros(len(tokens), 6)
+        rows = [self.CHANCES.get(token, (1, 1, 1)) for token in tokens.tolist()]
+        chances[:, [EOS, self.A, self.B]] = torch.tensor(rows, dtype=torch.float32)
+        chances[:, EOS] *= self.weight
+        return chances.log(), tokens
+
+
+@pytest.mark.parametrize("beam", [1, 3])
+@pytest.mark.parametrize("weight", [0.1, 10])
+def test_correcting_eos_gives_the_outputs_of_an_unweighted_model(weight, beam):
+    until = corrected_eos(Prompts([["a"]], 1, 1, eos_weight=weight))
+    assert search(WeightedEos(1), [[4]], [2], until=Until(eos=True), beam=beam) == [[Bigrams.A]]
+    assert search(WeightedEos(weight), [[4]], [2], until=until, beam=beam) == [[Bigrams.A]]
+    assert search(WeightedEos(weight), [[4]], [2], until=Until(eos=True), beam=beam) != [[Bigrams.A]]
+
+
+def test_a_weight_of_zero_cannot_be_corrected():
+    with pytest.raises(EoslabError, match="cannot undo an eos_weight of 0"):
+        corrected_eos(Prompts([["a"]], 1, 1, eos_weight=0))
 
 
 def test_a_probe_ends_an_output_from_the_state():

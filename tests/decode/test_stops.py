@@ -67,6 +67,16 @@ def test_translate_gives_the_pipelines_outputs(tmp_path, beam):
     assert run.translate([examples[0].source], beam=beam, length=examples[0].length) == outputs["oracle"][:1]
 
 
+def test_a_corrected_eos_ends_a_light_models_outputs_sooner(tmp_path):
+    spec, data = make_split(tmp_path, SHORT, 8, LONG)
+    weights, output = tmp_path / "run/weights.safetensors", tmp_path / "run/decoded/a.json"
+    seq2seq.train(weights, seq2seq_run(data=spec, eos_weight=0.01), data)
+    decode(output, Decoding(stops=("eos", "corrected_eos")), weights, data)
+    light, corrected = (read_json(output)[stop]["ood"] for stop in ("eos", "corrected_eos"))
+    assert corrected != light
+    assert all(map(str.startswith, light, corrected))
+
+
 def test_a_model_without_eos_is_usable_by_itself(tmp_path):
     outputs, examples = whole_run(tmp_path, LONG[:2], "no_eos")
     with pytest.raises(EoslabError, match=r"never stops by itself.*--stop fertility"):

@@ -54,6 +54,7 @@ def runs(text):
         ("plugins: [absent.py]", r"plugins has 'absent\.py': no such file"),
         ("plugins: [absent]", "plugins has 'absent': ModuleNotFoundError"),
         ("scan: {stops: [eos]}", "a -EOS model needs another"),
+        ("scan: {stops: [corrected_eos], conditions: [eos]}", "a model with no eos_weight needs another"),
         ("datasets: {mine: {path: x}}", r"datasets\.mine: give `cutoffs`"),
         ("datasets: {mine: {path: x, cutoff: 3}}", r"datasets\.mine\.cutoff = 3 .* cutoffs\?"),
         ("datasets: {scan: {path: x, cutoffs: 3}}", "choose one other than"),
@@ -194,6 +195,15 @@ def test_the_schema_takes_the_shipped_configs_and_refuses_a_slip():
         jsonschema.validate(yaml.safe_load(path.read_text()), schema)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate({"scan": {"cutofs": [22]}}, schema)
+
+
+def test_only_a_model_that_learns_a_weighted_eos_has_it_corrected():
+    swept = runs(
+        "{experiments: scan, scan: {models: lstm, stops: [corrected_eos, oracle],"
+        " sweep: {eos_weight: [0, 0.1, 1, 2]}}}"
+    )
+    corrected = [run.spec for run in swept if "corrected_eos" in run.evaluation.stops]
+    assert {(spec.condition, spec.model.eos_weight) for spec in corrected} == {("eos", 0.1), ("eos", 2)}
 
 
 def test_a_sweep_makes_a_model_for_each_combination():

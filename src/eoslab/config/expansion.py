@@ -101,7 +101,8 @@ class Expansion:
     def _run(self, base: str, swept: Swept, cutoff: Cutoff, seed: int, condition: str) -> Run:
         variant = self._variant(base, cutoff, swept)
         owner, trained_as = variant.original or (None, None)
-        data, evaluation = self._shared(cutoff, variant.model.tokenizer(), condition)
+        reweighted = variant.model.option("eos_weight") not in (0, 1)
+        data, evaluation = self._shared(cutoff, variant.model.tokenizer(), condition, reweighted)
         spec = Seq2SeqRun(
             data=data,
             model=variant.model,
@@ -148,11 +149,11 @@ class Expansion:
         return cutoff if cutoff in cutoffs else cutoffs[0]
 
     def _data_and_evaluation(
-        self, cutoff: Cutoff, tokenizer: Tokenizer | None, condition: str
+        self, cutoff: Cutoff, tokenizer: Tokenizer | None, condition: str, reweighted: bool
     ) -> tuple[Split, Evaluation]:
         """The split and the evaluation of the runs at this cutoff.
 
-        `tokenizer` is the model's own, if it has one.
+        `tokenizer` is the model's own, if it has one. A `reweighted` model has an `eos_weight` to undo.
         """
         corpus = self._source.corpus
         if tokenizer:
@@ -162,7 +163,7 @@ class Expansion:
                 changes["split_tokenizers"] = corpus.source_tokenizer, corpus.target_tokenizer
             corpus = corpus.model_copy(update=changes)
         split = self._settings.split(corpus, cutoff)
-        return split, self._evaluation(split, condition)
+        return split, self._evaluation(split, condition, reweighted)
 
     def _lengths_would_differ(self) -> bool:
         """Whether the models' tokenisers would give them different splits, which could not be compared."""
@@ -254,13 +255,18 @@ class Expansion:
         scoring = self._scoring().model_copy(update={"metrics": (self._settings.metric,), "analyses": ()})
         return Reach(search=search, stops=tuple(rule.name for rule in rules), scoring=scoring)
 
-    def _evaluation(self, split: Split, condition: str) -> Evaluation:
+    def _evaluation(self, split: Split, condition: str, reweighted: bool) -> Evaluation:
         settings = self._settings
         rules = [registry.stops[name] for name in settings.stops]
         rules = [rule for rule in rules if registry.conditions[condition].eos or not rule.needs_eos]
         if not rules:
             raise EoslabError(
                 f"{self._key}.stops = {settings.stops}: a -EOS model needs another, such as oracle."
+            )
+        rules = [rule for rule in rules if reweighted or not rule.needs_eos_weight]
+        if not rules:
+            raise EoslabError(
+                f"{self._key}.stops = {settings.stops}: a model with no eos_weight needs another."
             )
         tests = [test for test in self._tests(split) if settings.score_tests or test.spec.purpose == "valid"]
         of_states = self._analyses("states") if settings.score_tests else []

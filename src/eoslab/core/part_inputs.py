@@ -39,14 +39,19 @@ class Prompts:
     longest: int  # target
     gold_lengths: Sequence[int] | None = None
     fitted: tuple[Arrays, Any] | None = None  # arrays and their notes
+    eos_weight: float = 1.0  # in the training loss
 
 
 @dataclass(frozen=True)
 class Until:
-    """End an output when the model says `eos`, or where `state`, given states (B, H), returns True (B)."""
+    """End an output when the model says `eos`, or where `state`, given states (B, H), returns True (B).
+
+    `eos_bias` is added to the logit of EOS.
+    """
 
     eos: bool = False
     state: "Callable[[Tensor], Tensor] | None" = None
+    eos_bias: float = 0.0
 
 
 @dataclass(frozen=True)

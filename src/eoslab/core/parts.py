@@ -69,6 +69,7 @@ class Stop(Part):
     """A rule that ends each output."""
 
     needs_eos: bool
+    needs_eos_weight: bool  # whether studies apply it only to models with an `eos_weight` other than 0 or 1
     oracle: bool
     greedy_only: bool
     length_model: bool

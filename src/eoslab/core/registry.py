@@ -200,6 +200,7 @@ def stop(
     title: str | None = None,
     revision: int = 1,
     needs_eos: bool = False,
+    needs_eos_weight: bool = False,
     oracle: bool = False,
     greedy_only: bool = False,
     length_model: bool = False,
@@ -211,8 +212,9 @@ def stop(
     Only an `oracle` is told the references' lengths. `prompts.fitted` holds the experiment's `length_model`,
     or the arrays that `fit(trained, examples)` made from the model and its training examples.
     """
-    traits = {"needs_eos": needs_eos, "oracle": oracle, "greedy_only": greedy_only}
-    return stops.register(name, title, revision, **traits, length_model=length_model, window=window, fit=fit)
+    needs = {"needs_eos": needs_eos, "needs_eos_weight": needs_eos_weight, "length_model": length_model}
+    traits = {"oracle": oracle, "greedy_only": greedy_only, "window": window}
+    return stops.register(name, title, revision, **needs, **traits, fit=fit)
 
 
 def metric(

@@ -9,7 +9,7 @@ from torch import Tensor
 from eoslab.core.part_inputs import Until
 from eoslab.core.vocabulary import BOS, EOS, PAD, pad
 from eoslab.engines.generator import Generator
-from eoslab.evaluate.decode.endings import NEVER, end_score, mask_special_tokens
+from eoslab.evaluate.decode.endings import NEVER, biased, end_score, mask_special_tokens
 
 ROWS = 256  # hypotheses decoded at once
 _TOKENS = 2**14  # of a batch's sources, so that what is kept of them stays near the core
@@ -78,7 +78,7 @@ def _search_batch(
     while len(names):
         count, width, position = history.shape
         logits, states = model.step(history[:, :, -1].flatten())
-        steps = logits.log_softmax(-1)
+        steps = biased(until, logits).log_softmax(-1)
         ending = end_score(until, steps, states, position - 1, certain=0.0)
         mask_special_tokens(steps)[:, EOS] = ending
         # No hypothesis can place more than `beam` of its continuations.

@@ -9,6 +9,14 @@ from eoslab.core.vocabulary import BOS, EOS, PAD
 NEVER = Until()  # for an output that runs to a given length
 
 
+def biased(until: Until, logits: Tensor) -> Tensor:
+    """The logits (B, V), with the rule's bias added to that of EOS."""
+    if until.eos_bias:
+        logits = logits.clone()
+        logits[:, EOS] += until.eos_bias
+    return logits
+
+
 def end_score(until: Until, scores: Tensor, states: Tensor, written: int, certain: float) -> Tensor:
     """Each row's score for ending now, to set against its `scores` (B, V) for the next token.
 

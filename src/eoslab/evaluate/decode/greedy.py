@@ -9,7 +9,7 @@ from eoslab.core.part_inputs import Until
 from eoslab.core.vocabulary import BOS, pad
 from eoslab.engines.generator import Generator
 from eoslab.evaluate.decode.beam import ROWS, batches
-from eoslab.evaluate.decode.endings import end_score, mask_special_tokens
+from eoslab.evaluate.decode.endings import biased, end_score, mask_special_tokens
 
 
 def _unfinished_rows(unfinished: np.ndarray) -> np.ndarray:
@@ -56,7 +56,10 @@ def greedy(
         tokens = np.full(len(rows), BOS)
         while len(rows):
             logits, states = model.step(torch.from_numpy(tokens))
-            end_scores = [end_score(until, logits, states, position, torch.inf).cpu() for until in endings]
+            end_scores = [
+                end_score(until, biased(until, logits), states, position, torch.inf).cpu()
+                for until in endings
+            ]
             best, tokens = _best(mask_special_tokens(logits))
             for own, score in zip(cuts, end_scores, strict=True):
                 ended = rows[score.numpy() > best]

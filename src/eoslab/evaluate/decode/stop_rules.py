@@ -1,11 +1,13 @@
 """The stop rules: each is one way to end an output."""
 
+import math
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from eoslab.core import registry
+from eoslab.core.errors import EoslabError
 from eoslab.core.files import Arrays
 from eoslab.core.part_inputs import Prompts, Until
 from eoslab.core.progress import warn
@@ -21,6 +23,14 @@ _PROBE_EXAMPLES = 3000
 def eos(prompts: Prompts) -> Until:
     """The model's own token."""
     return Until(eos=True)
+
+
+@registry.stop("corrected_eos", title="Corrected", needs_eos=True, needs_eos_weight=True)
+def corrected_eos(prompts: Prompts) -> Until:
+    """The model's own token, with its odds divided by the `eos_weight` that the model was trained with."""
+    if not prompts.eos_weight:
+        raise EoslabError("corrected_eos cannot undo an eos_weight of 0, with which no model learns to stop.")
+    return Until(eos=True, eos_bias=-math.log(prompts.eos_weight))
 
 
 @registry.stop("oracle", title="Oracle", oracle=True, window=True)

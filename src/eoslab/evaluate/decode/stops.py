@@ -79,7 +79,14 @@ def generate(
         told = list(gold_lengths) if rule.oracle else None
         own_sources = [list(source) for source in sources]  # a rule may sort or change them
         ending = rule.define(
-            Prompts(own_sources, trained.length_ratio, trained.longest, told, fitted.get(name))
+            Prompts(
+                own_sources,
+                trained.length_ratio,
+                trained.longest,
+                told,
+                fitted.get(name),
+                trained.settings.option("eos_weight"),
+            )
         )
         if isinstance(ending, Until):
             endings[name] = _checked_ending(rule, ending)
