@@ -40,11 +40,21 @@ class Test(NamedTuple):
 
     def change(self, stop: str, domain: str) -> str:
         """From the plain model to the light one. A fall of 0.01, or 1 BLEU, on short examples is bold."""
-        if not (light := self.scores(self.light, stop, domain)):
+        if not self.scores(self.light, stop, domain):
             return ""
         text = " → ".join(self.shown(model, stop, domain) for model in (self.plain, self.light))
-        cost = fmean(self.scores(self.plain, stop, domain)) - fmean(light)
-        return f"**{text}**" if domain == "id" and cost > (1 if self.metric == "bleu" else 0.01) else text
+        return f"**{text}**" if domain == "id" and self.costs(stop, stop) else text
+
+    def costs(self, plain_stop: str, light_stop: str) -> bool:
+        """Whether the light model is over 0.01, or 1 BLEU, behind the plain one on short examples."""
+        plain, light = self.scores(self.plain, plain_stop, "id"), self.scores(self.light, light_stop, "id")
+        return fmean(plain) - fmean(light) > (1 if self.metric == "bleu" else 0.01)
+
+    def corrected(self, domain: str) -> str:
+        """From the plain model to the light one, and on to its corrected EOS. Bold is as in `change`."""
+        steps = (self.plain, "eos"), (self.light, "eos"), (self.light, "corrected_eos")
+        text = " → ".join(self.shown(model, stop, domain) for model, stop in steps)
+        return f"**{text}**" if domain == "id" and self.costs("eos", "corrected_eos") else text
 
 
 def lstm_at(*cutoffs: int) -> Test:
@@ -93,6 +103,15 @@ def cures() -> str:
     ]
     places = (f"{length}, {stop}" for length in ("Short", "Long") for stop in ("own EOS", "oracle"))
     return table(["+EOS → light EOS", "Seeds", *places, "-EOS+Oracle, short / long"], rows)
+
+
+def corrections() -> str:
+    rows = [
+        [test.title, test.corrected("id"), test.corrected(test.long)]
+        for test in (*LSTMS, *OTHERS, *TRANSLATION)
+        if test.scores(test.light, "corrected_eos", "id")
+    ]
+    return table(["+EOS → light EOS → corrected", "Short", "Long"], rows)
 
 
 def draw(path: Path) -> None:

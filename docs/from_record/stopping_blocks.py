@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from cures import DYCK, LSTMS, cures
+from cures import DYCK, LSTMS, corrections, cures
 from record import RESULTS, shown, table, verdicts
 
 from eoslab.report import cells, names
@@ -33,6 +33,10 @@ def attractor() -> str:
 
 def cure_verdicts() -> str:
     return asking("weight of 0.1")
+
+
+def correction_verdicts() -> str:
+    return asking("correct")
 
 
 def cause_and_cure() -> str:
@@ -75,4 +79,4 @@ def multi30k() -> str:
     return f"{table(header, rows)}\n\n{cells.basis(measured)}"
 
 
-BLOCKS = cause, attractor, cures, cure_verdicts, cause_and_cure, multi30k
+BLOCKS = cause, attractor, cures, cure_verdicts, corrections, correction_verdicts, cause_and_cure, multi30k
