@@ -1,12 +1,14 @@
 """What release 0.3 (97b500d) stored: `finished` has three runs that a correction touches and three that none
-does, and `killed` stopped at checkpoints.
+does, `killed` stopped at checkpoints, and `cohort` at that of a cohort.
 """
 
 import sys
 
 import pytest
-from support import eoslab, execute
+from support import eoslab, execute, snakemake
 from upgrade.stored import check_adopted_whole, check_resumed, to_train, unpack
+
+from eoslab.core.files import read_json
 
 OPEN = """
 import eoslab, pathlib
@@ -37,6 +39,16 @@ def test_killed_runs_resume_from_their_checkpoints(stored):
         "fused",
         "torch",
     }
+
+
+@pytest.mark.study
+def test_a_stopped_cohort_goes_on_as_that_release_would_have(stored):
+    folder = stored / "cohort"
+    snakemake(folder, "--cores", "1", "cohorts")
+    records = map(read_json, sorted(folder.glob("results/runs/*/*/run.json")))
+    for record, losses in zip(records, read_json(folder / "uninterrupted.json"), strict=True):
+        assert record["resumed_at"] == [40]
+        assert [point["train_loss"] for point in record["curve"]] == pytest.approx(losses, rel=0.02)
 
 
 def test_a_run_that_learned_a_final_marker_is_kept_if_the_user_says_so(stored):
