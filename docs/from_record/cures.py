@@ -57,9 +57,12 @@ class Test(NamedTuple):
         return f"**{text}**" if domain == "id" and self.costs("eos", "corrected_eos") else text
 
 
+def scan_at(*cutoffs: int) -> str:
+    return "SCAN at " + " to ".join(dict.fromkeys(map(str, (cutoffs[0], cutoffs[-1]))))
+
+
 def lstm_at(*cutoffs: int) -> Test:
-    span = " to ".join(dict.fromkeys(map(str, (cutoffs[0], cutoffs[-1]))))
-    return Test(f"Paper's LSTM, SCAN at {span}", "scan", cutoffs)
+    return Test(f"Paper's LSTM, {scan_at(*cutoffs)}", "scan", cutoffs)
 
 
 CUTOFFS = sorted(map(int, RESULTS.settings("scan", "lstm_light_eos")))

@@ -2,7 +2,7 @@
 
 from itertools import product
 
-from cures import DYCK, LSTMS, corrections, cures
+from cures import DYCK, LSTMS, corrections, cures, scan_at
 from record import RESULTS, shown, table, verdicts
 
 from eoslab.report import cells, names
@@ -41,7 +41,7 @@ def correction_verdicts() -> str:
 
 def cause_and_cure() -> str:
     scan = LSTMS[-1]
-    data = scan.title.partition(", ")[2]
+    data = scan_at(*scan.settings)
     changes = [
         ("Dyck at m=4, with the counter cells clamped", DYCK, "lstm_clamped", "oracle"),
         (f"{data}, with a light EOS, under the oracle", scan, scan.light, "oracle"),

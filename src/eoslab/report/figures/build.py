@@ -27,7 +27,7 @@ FIGURES = [
     stopping.without_oracle,
     stopping.against_beam,
 ]
-_OF_TESTS = (
+_NEED_LONG_TESTS = (
     overlay.models_against_length,
     curves.against_length,
     variants.against_model,
@@ -38,7 +38,7 @@ _OF_TESTS = (
 def _figures(records: list[Record]) -> list[Callable[[list[Record]], Iterator[Canvas]]]:
     """What to draw for one experiment. With reach as its only test, some would show no long example."""
     has_only_reach = all("reach" in one["details"] and lead_domain(one) in (VALID, "id") for one in records)
-    general = [draw for draw in FIGURES if not (has_only_reach and draw in _OF_TESTS)]
+    general = [draw for draw in FIGURES if not (has_only_reach and draw in _NEED_LONG_TESTS)]
     return [*(paper.figures for paper in papers.modules("figures")), *general]
 
 
