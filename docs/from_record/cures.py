@@ -122,6 +122,7 @@ def draw(path: Path) -> None:
     tests = [*map(lstm_at, CUTOFFS), *OTHERS]
     figure = Figure(figsize=(9, 1.2 + 0.35 * len(tests)), layout="constrained")
     panels = figure.subplots(1, 2, sharey=True)
+    legend = {}
     for axes, stop, title in zip(
         panels, ("eos", "oracle"), ("By its own EOS", "Under the oracle"), strict=True
     ):
@@ -134,19 +135,14 @@ def draw(path: Path) -> None:
             series = [
                 ("+EOS", RED, test.scores(test.plain, stop, test.long)),
                 ("+EOS, weighted by 0.1", PALETTE[2], test.scores(test.light, stop, test.long)),
-                ("-EOS", BLUE, test.scores(test.plain, stop, test.long, "no_eos")),
+                ("Weighted, then corrected", PALETTE[3], test.scores(test.light, "corrected_eos", test.long))
+                if stop == "eos"
+                else ("-EOS", BLUE, test.scores(test.plain, stop, test.long, "no_eos")),
             ]
             for place, (name, colour, scores) in enumerate(series):
                 if scores:
                     y = row + 0.27 * (place - 1)
                     axes.plot(scores, [y] * len(scores), ".", color=colour, alpha=0.5)
-                    axes.plot(
-                        fmean(scores),
-                        y,
-                        "D",
-                        color=colour,
-                        markeredgecolor="black",
-                        label=None if row else name,
-                    )
-    figure.legend(*panels[1].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+                    (legend[name],) = axes.plot(fmean(scores), y, "D", color=colour, markeredgecolor="black")
+    figure.legend(legend.values(), legend, loc="outside lower center", ncols=len(legend))
     figure.savefig(path, metadata={"Software": None})
