@@ -99,7 +99,7 @@ def example_ranking() -> str:
         "as a multiple "
         "of its training length. ≥ means that it had not broken when testing ended, "
         "and † that it did not learn the "
-        "task. The recipe is a reduced one, the data is synthetic, and one seed gives only a rough order."
+        "task. The recipe is a reduced one, the data is synthetic, and so few seeds give only a rough order."
     )
 
 
