@@ -7,9 +7,10 @@ from eoslab import load
 from eoslab.config.expansion import expand
 from eoslab.config.load import load as load_config
 from eoslab.core.errors import EoslabError
-from eoslab.core.files import read_arrays, read_json, write_json
+from eoslab.core.files import read_arrays, read_json, write_arrays, write_json
 from eoslab.core.specs.evaluation import Decoding
 from eoslab.core.specs.runs import Fertility, FertilityRun
+from eoslab.core.vocabulary import EOS
 from eoslab.data.examples import stream
 from eoslab.evaluate.decode.outputs import decode
 from eoslab.evaluate.decode.stops import limits
@@ -118,6 +119,20 @@ def test_the_length_limit_is_generous_or_else_is_reported(decoded, tmp_path, cap
     assert bool(hits) == ("Raise `max_length`" in capsys.readouterr().err) == bool(max_length)
     assert limits(Trained.load(folder / "weights.safetensors"), [["a"]], Decoding(stops=[])) == [42]
     assert max(example.length for example in examples) < 42
+
+
+@pytest.mark.parametrize("beam", [1, 2])
+def test_a_short_source_has_room_for_a_long_reference_and_the_cut_never_lands_on_its_end(tmp_path, beam):
+    test = [(source, " ".join(["a"] * length)) for source, length in {"u": 41, "v": 42, "w": 60}.items()]
+    spec, data = make_split(tmp_path, SHORT, 8, test)
+    weights, output = tmp_path / "run/weights.safetensors", tmp_path / "run/decoded/a.json"
+    seq2seq.train(weights, seq2seq_run(data=spec, steps=1), data)
+    arrays, notes = read_arrays(weights)
+    arrays["output.bias"][EOS] = -1e9  # so that every output runs to its limit
+    write_arrays(weights, arrays, notes)
+    decode(output, Decoding(stops=("eos",), beam=beam), weights, data)
+    assert sorted(len(text.split()) for text in read_json(output)["eos"]["ood"]) == [42, 94, 130]
+    assert read_json(output.with_suffix(".limits.json"))["cut"]["eos"]["ood"] == [0, 1, 2]
 
 
 def test_training_warns_of_a_limit_below_its_targets(decoded, tmp_path, capsys):

@@ -176,6 +176,17 @@ def test_self_training_keeps_nothing_of_a_model_that_always_ends_early(monkeypat
     assert read_json(Path(run.marker))["self_labelled"] == [0, 0, 0]
 
 
+def test_self_training_has_room_for_outputs_that_are_far_longer_than_their_sources(monkeypatch):
+    def ends_after_50(model, sources, least, endings, most):
+        return [[4] * limit for limit in most], [[min(50, limit) for limit in most]]
+
+    monkeypatch.setattr("eoslab.evaluate.decode.stops.greedy", ends_after_50)
+    rounds = {"rounds": 2, "growth": 22, "examples": 20}  # the source alone gives a limit of 26 tokens
+    (run,) = make_data(tuned(dataset=COPYING | {"task": "count"}, steps=2, self_training=rounds)).runs
+    make_weights(run)
+    assert read_json(Path(run.marker))["self_labelled"][1] == 20
+
+
 OPTIONS = {
     "eos": {"eos_weight": 0.1, "eos_from": 0.5},
     "loss": {"loss": "squared"},

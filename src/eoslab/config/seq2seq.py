@@ -44,7 +44,8 @@ class Seq2Seq(Experiment):
     """A beam ranks outputs by log probability over length to this power."""
     max_length: Count | None = None
     """Where an output that nothing has ended is cut. Unset, it is 10 more than four times the larger of the
-    longest training target and the `proportional` length. It never exceeds 4,096."""
+    longest training target and the `proportional` length. If that leaves no room for a reference, it is 10
+    more than twice the reference's length. It never exceeds 4,096."""
     fertility: Fertility = Fertility()
     """The settings of the length model behind the `fertility` stop rule."""
     sample: Count | None = None

@@ -15,7 +15,7 @@ from eoslab.data.drawn import MAX_TOKENS, ExampleGenerator
 from eoslab.data.examples import Example
 from eoslab.evaluate.decode.exposure import Exposure
 from eoslab.evaluate.decode.outputs import Fitted, fit_rules
-from eoslab.evaluate.decode.stops import generate
+from eoslab.evaluate.decode.stops import far_past, generate
 from eoslab.evaluate.decode.trained import Trained
 from eoslab.evaluate.score.scorer import Scorer
 from eoslab.evaluate.score.scores import Curve, Scores
@@ -87,8 +87,7 @@ class _Tester:
         if not examples or max(*lengths, *map(len, sources)) >= MAX_TOKENS:
             return Outcome.NO_EXAMPLES
         trained = self._trained
-        # An output that runs on past this limit is wrong wherever it ends.
-        decoding = Decoding(stops=(stop,), max_length=2 * max(lengths) + 10)
+        decoding = Decoding(stops=(stop,), max_length=far_past(max(lengths)))
         try:
             if any(
                 trained.max_output_length(source) < gold

@@ -70,12 +70,20 @@ class Validator:
 
 
 def own_outputs(
-    spec: Seq2SeqRun, device: str, notes: dict[str, Any], weights: Arrays, texts: Sequence[str]
+    spec: Seq2SeqRun,
+    device: str,
+    notes: dict[str, Any],
+    weights: Arrays,
+    texts: Sequence[str],
+    expected: Sequence[int],
 ) -> list[str]:
-    """Label sources for self-training. An output that the model does not end by itself is left empty."""
+    """Label sources for self-training, with room for outputs of the `expected` lengths.
+
+    An output that the model does not end by itself is left empty.
+    """
     trained = Trained(spec, weights, notes, device)
     sources = [text.split() for text in texts]
     decoding = Decoding(stops=(roles.own_stop(),))
-    (outputs,) = generate(trained, sources, decoding)[0].values()
-    pairs = zip(outputs, limits(trained, sources, decoding), strict=True)
+    (outputs,) = generate(trained, sources, decoding, expected)[0].values()
+    pairs = zip(outputs, limits(trained, sources, decoding, expected), strict=True)
     return [" ".join(output) if len(output) < limit else "" for output, limit in pairs]

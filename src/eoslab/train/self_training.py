@@ -10,8 +10,8 @@ from eoslab.data.examples import Example
 from eoslab.train.fresh import FreshSampler
 from eoslab.train.loop import LoopState
 
-# From weights and sources to the outputs that the model ends by itself, with "" for any other.
-Labeller = Callable[[Arrays, Sequence[str]], list[str]]
+# From weights, sources and expected lengths to the outputs, with "" for any that the model does not end.
+Labeller = Callable[[Arrays, Sequence[str], Sequence[int]], list[str]]
 _SAMPLE = 200  # true examples at each of two training lengths
 
 
@@ -50,12 +50,12 @@ class Rounds:
         while (number := len(self._sampler.labelled)) <= state.step * self._rounds // self._steps:
             if number == len(state.labelled):  # or else the run has resumed, and labelled these before
                 inputs = self._sampler.mixture.inputs(number)
-                outputs = self._label(weights(), [example.source for example in inputs])
-                pairs = zip(inputs, outputs, strict=True)
+                shortest = [self._shortest_output(example.size) for example in inputs]
+                outputs = self._label(weights(), [example.source for example in inputs], shortest)
                 kept = [
                     [example.source, output]
-                    for example, output in pairs
-                    if len(output.split()) >= self._shortest_output(example.size)
+                    for example, output, least in zip(inputs, outputs, shortest, strict=True)
+                    if len(output.split()) >= least
                 ]
                 print(f"round {number + 1}: kept {len(kept)} of {len(inputs)} outputs", flush=True)
                 state.labelled.append(kept)

@@ -88,7 +88,7 @@ def train(
     max_length: int = 0,
     longest_test: int = 0,
     validator: Callable[[dict[str, Any]], loop.Validator] | None = None,
-    labeller: Callable[[dict[str, Any], Arrays, Sequence[str]], list[str]] | None = None,
+    labeller: Callable[[dict[str, Any], Arrays, Sequence[str], Sequence[int]], list[str]] | None = None,
     original: Path | None = None,
 ) -> None:
     """Train the run that `spec` describes on `split`, and write its `weights` and its record.

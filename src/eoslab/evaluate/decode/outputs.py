@@ -81,10 +81,9 @@ def decode(
             for first in range(0, len(examples), _CHUNK):
                 chunk = examples[first : first + _CHUNK]
                 sources = [example.source.split() for example in chunk]
-                outputs, bound = generate(
-                    trained, sources, decoding, [example.length for example in chunk], fitted
-                )
-                most = np.array(limits(trained, sources, decoding))
+                lengths = [example.length for example in chunk]
+                outputs, bound = generate(trained, sources, decoding, lengths, fitted)
+                most = np.array(limits(trained, sources, decoding, lengths))
                 for stop in outputs:
                     decoded[stop][part] += map(spelled, outputs[stop])
                 for stop in bound:
@@ -93,7 +92,7 @@ def decode(
                     progress.show(f"decoded {first + len(chunk)} of {len(examples)} ({part})")
         tested = [example for examples in tests.values() for example in examples]
         if cut:
-            _warn_of_limit(trained, tested, decoding)
+            _warn_of_limit(trained, every, decoding)
     warnings += coverage(tested, trained.source, trained.target)  # the split has told the terminal
     unknown = {domain: _unknown(trained, examples) for domain, examples in tests.items() if examples}
     rows_cut = {stop: {part: np.flatnonzero(own[part]).tolist() for part in own} for stop, own in cut.items()}
@@ -107,8 +106,9 @@ def decode(
 
 
 def _warn_of_limit(trained: Trained, examples: list[Example], decoding: Decoding) -> None:
-    most = limits(trained, [example.source.split() for example in examples], decoding)
-    if beyond := sum(limit < example.length for limit, example in zip(most, examples, strict=True)):
+    lengths = [example.length for example in examples]
+    most = limits(trained, [example.source.split() for example in examples], decoding, lengths)
+    if beyond := sum(limit < length for limit, length in zip(most, lengths, strict=True)):
         warn(
             f"{beyond} of {len(examples)} references are longer than an output may be. Raise `max_length`, "
             "unless it is the model that has no more positions."

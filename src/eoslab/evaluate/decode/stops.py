@@ -20,15 +20,28 @@ from eoslab.evaluate.decode.readout import read_out
 from eoslab.evaluate.decode.trained import Trained
 
 
-def limits(trained: Trained, sources: list[list[str]], decoding: Decoding) -> list[int]:
-    """The length at which each output is cut if nothing has ended it. No reference has a say in it."""
+def limits(
+    trained: Trained, sources: list[list[str]], decoding: Decoding, gold_lengths: Sequence[int] = ()
+) -> list[int]:
+    """The length at which each output is cut if nothing has ended it.
 
-    def generous(source: list[str]) -> int:
-        return int(4 * max(trained.length_ratio * len(source), trained.longest) + 10)
+    A reference has a say only if it would not fit, as when a short source asks for a long count. The limit
+    then moves far past it, so that the cut cannot end an output in the right place.
+    """
+
+    def generous(source: list[str], gold: int) -> int:
+        limit = int(4 * max(trained.length_ratio * len(source), trained.longest) + 10)
+        return limit if gold < limit else far_past(gold)
 
     return [
-        min(decoding.max_length or generous(source), trained.max_output_length(source)) for source in sources
+        min(decoding.max_length or generous(source, gold), trained.max_output_length(source))
+        for source, gold in zip(sources, gold_lengths or [0] * len(sources), strict=True)
     ]
+
+
+def far_past(length: int) -> int:
+    """A length at which an output that should have had `length` tokens is wrong, wherever it would end."""
+    return 2 * length + 10
 
 
 def _checked_lengths(rule: Stop, lengths: Any, count: int) -> np.ndarray:
@@ -96,7 +109,7 @@ def generate(
             )
             fixed[name] = np.clip(lengths, 1, max_lengths).astype(int).tolist()
     encoded = trained.encode(sources)
-    most = limits(trained, sources, decoding)
+    most = limits(trained, sources, decoding, gold_lengths)
     if decoding.beam == 1:
         least = np.max([[0] * len(sources), *fixed.values()], axis=0).tolist()
         longest, cuts = greedy(trained.model, encoded, least, list(endings.values()), most)
