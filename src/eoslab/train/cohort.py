@@ -235,6 +235,6 @@ def train(specs: list[Path], splits: list[Path], device: str = "cuda") -> None:
         names = ", ".join(member.folder.name for member in diverged)
         raise EoslabError(
             f"Training diverged for {names}. The other runs are finished. "
-            "Lower the model's `rate`, or set `clip`."
+            "Lower the model's `rate`, or clip its gradients more tightly with `clip`."
         )
     Progress().show(f"trained {sum(map(len, alike.values()))} runs")

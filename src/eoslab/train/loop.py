@@ -183,5 +183,5 @@ def _check(loss: float, state: LoopState) -> None:
     if not math.isfinite(loss):
         raise EoslabError(
             f"Training diverged at step {state.step + 1} (rate {state.rate:g}), so no result was written. "
-            "Lower the model's `rate`, or set `clip`."
+            "Lower the model's `rate`, or clip its gradients more tightly with `clip`."
         )
