@@ -1,6 +1,6 @@
 // Plots the seeds behind the medians that the reader picks, and helps with links, tables and files.
 // Users' text only ever goes in as textContent.
-const tree = JSON.parse(document.getElementById("numbers").textContent);
+const { tree, labels } = JSON.parse(document.getElementById("numbers").textContent);
 const selects = [...document.querySelectorAll("#explore select")];
 const plot = document.getElementById("plot");
 const showSeeds = document.getElementById("show-seeds");
@@ -21,6 +21,11 @@ function line(name, median) {
   const track = add(row, "div", "track");
   add(row, "span", "median", median);
   return [row, track];
+}
+
+function systemOf([label, median, seeds, flagged]) {
+  const [system, domain, colour, basis] = labels[label];
+  return { system, domain, colour, basis, median, seeds, flagged };
 }
 
 function draw(systems) {
@@ -58,7 +63,7 @@ function update(wanted) {
   }
   showSeeds.checked = wanted.get("seeds") !== "hidden";
   plot.classList.toggle("medians", !showSeeds.checked);
-  draw(branch);
+  draw(branch.map(systemOf));
   return missing;
 }
 

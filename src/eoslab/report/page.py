@@ -58,8 +58,12 @@ def _is_of_reach(key: Key, results: Results) -> bool:
 
 
 def _explorer(results: Results, first: str | None) -> dict[str, Any]:
-    """What the page's script plots: by experiment, model, setting and metric, each system's seeds."""
+    """What the page's script plots: by experiment, model, setting and metric, each system's seeds.
+
+    Thousands of rows share a few hundred labels, so a row holds only the number of its own.
+    """
     tree: dict[str, Any] = {}
+    labels: dict[tuple[str, ...], int] = {}
     main = {experiment: results.metrics(experiment)[0] for experiment in results.experiments()}
     models = {experiment: results.models(experiment) for experiment in main}
     experiments = sorted(main, key=lambda name: name != first)
@@ -75,18 +79,13 @@ def _explorer(results: Results, first: str | None) -> dict[str, Any]:
         branch = tree
         for name in (names.experiment(key.experiment), names.model(key.model), key.setting):
             branch = branch.setdefault(name, {})
-        branch.setdefault(names.metric(key.metric), []).append(
-            {
-                "system": names.system(key.condition, key.stop),
-                "domain": names.examples(key.domain),
-                "colour": colour_of(key.condition),
-                "median": round(cell.median or 0, 4),
-                "seeds": {seed: round(value, 4) for seed, value in cell.values.items()},
-                "flagged": sorted(cell.flagged_seeds),
-                "basis": cells.recipe(cell),
-            }
-        )
-    return tree
+        system = names.system(key.condition, key.stop)
+        label = system, names.examples(key.domain), colour_of(key.condition), cells.recipe(cell)
+        number = labels.setdefault(label, len(labels))
+        seeds = {seed: round(value, 4) for seed, value in cell.values.items()}
+        row = number, round(cell.median or 0, 4), seeds, sorted(cell.flagged_seeds)
+        branch.setdefault(names.metric(key.metric), []).append(row)
+    return {"tree": tree, "labels": list(labels)}
 
 
 def _sections(tables: list[Table]) -> dict[Section, list[Table]]:
