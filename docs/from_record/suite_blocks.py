@@ -1,10 +1,13 @@
 """The blocks of docs/suites.md, and the ranking in the README."""
 
+from collections import defaultdict
 from collections.abc import Callable
+from statistics import median
 
-from record import RESULTS, ROOT, SUITES, table
+from record import RECORDS, RESULTS, ROOT, SUITES, table
 
-from eoslab.analysis.results import Key
+from eoslab.analysis.reach import median_reach
+from eoslab.analysis.results import Cell, Key
 from eoslab.report import names
 from eoslab.suites import ranking
 from eoslab.suites.definition import Suite
@@ -37,6 +40,33 @@ def progress(suite: Suite) -> str:
 
 def core() -> str:
     return f"{standings(ranking.read_scores(SUITES[0]))}\n\n{progress(SUITES[0])}"
+
+
+def each_seed(cell: Cell) -> str:
+    form = "g" if cell.key.metric == "reach" else ".3f"
+    return " ".join(
+        f"{'≥' * (seed in cell.bounds)}{score:{form}}" for seed, score in sorted(cell.values.items())
+    )
+
+
+def tuned() -> str:
+    """The reach of each tuned recipe, beside the best of the suite's own models on that task."""
+    untuned = ranking.read_scores(SUITES[0]).values()
+    seconds = defaultdict(list)
+    for record in RECORDS:
+        seconds[record["label"]["experiment"], record["label"]["model"]].append(record["run"]["core_seconds"])
+    rows = []
+    for task in (task for task in SUITES[0].tasks if f"tuned_{task}" in RESULTS.experiments()):
+        experiment = f"tuned_{task}"
+        (at,), (system,) = RESULTS.settings(experiment), RESULTS.systems(experiment)
+        best = ranking.entry(max((own[task] for own in untuned), key=lambda cell: median_reach(cell).value))
+        for model in RESULTS.models(experiment):
+            cell = RESULTS.cell(Key(experiment, model, at, *system, "reach", "reach"))
+            minutes = f"{median(seconds[experiment, model]) / 60:.1f}"
+            rows.append([f"`{task}`", best, f"`{model}`", ranking.entry(cell), each_seed(cell), minutes])
+    return table(
+        ["Task", "Best of `core`", "Tuned model", "Median", "Each seed's length", "Core-minutes"], rows
+    )
 
 
 def chomsky() -> str:
@@ -80,11 +110,7 @@ def controls() -> str:
     for experiment, model, (domain, metric), bar in wanted:
         (at,) = RESULTS.settings(experiment)
         cell = RESULTS.cell(Key(experiment, model, at, "no_eos", "oracle", domain, metric))
-        form = "g" if metric == "reach" else ".3f"
-        seeds = (
-            f"{'≥' * (seed in cell.bounds)}{score:{form}}" for seed, score in sorted(cell.values.items())
-        )
-        rows.append([names.experiment(experiment), f"`{model}`", names.metric(metric), bar, " ".join(seeds)])
+        rows.append([names.experiment(experiment), f"`{model}`", names.metric(metric), bar, each_seed(cell)])
     return table(["Task", "Model", "Measure", "Expected of the best seed", "Each seed"], rows)
 
 
@@ -96,11 +122,10 @@ def example_ranking() -> str:
     )
     return (
         f"{shown}\n\nThese are some of the rows that it prints. Each number is how far the model goes, "
-        "as a multiple "
-        "of its training length. ≥ means that it had not broken when testing ended, "
-        "and † that it did not learn the "
-        "task. The recipe is a reduced one, the data is synthetic, and so few seeds give only a rough order."
+        "as a multiple of its training length. ≥ means that it had not broken when testing ended, "
+        "and † that it did not learn the task. The recipe is a reduced one, and the data is synthetic. "
+        "The plug-in has one seed, so its place is only a rough one."
     )
 
 
-BLOCKS = core, chomsky, controls, example_ranking
+BLOCKS = core, tuned, chomsky, controls, example_ranking
