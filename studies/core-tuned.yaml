@@ -1,5 +1,6 @@
 # Recipes that were tuned for the tasks of `core` on which none of its models reaches ten times the training length.
-# They were chosen on long validation examples, with seeds 101 and 102. Tasks, lengths and tests are those of `core`.
+# Tasks, lengths and tests are those of `core`. Each recipe was chosen on long validation examples with seed 101,
+# and `rnn_dropout` with seeds 101 to 104, once the scores of `rnn` were known. See docs/suites.md.
 experiments: [tuned_cycle, tuned_count, tuned_copy, tuned_reverse, tuned_sort, tuned_addition]
 seeds: [1, 2, 3, 4, 5]
 datasets:
@@ -9,8 +10,8 @@ datasets:
     train_lengths: [1, 10]
     reach: {up_to: 200}
     watch: false
-    models: [rnn]
-    model_options: {rnn: {preset: chomsky_rnn, curriculum: null}}
+    models: [rnn, rnn_dropout]
+    model_options: {rnn: {preset: chomsky_rnn, curriculum: null}, rnn_dropout: {preset: rnn, dropout: 0.1}}
   tuned_reverse: &generated
     <<: *read_off
     title: "Tuned: reverse"
