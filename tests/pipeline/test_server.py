@@ -94,3 +94,21 @@ def test_a_study_is_the_same_without_the_server(tmp_path):
     benchmarks = (tmp_path / "served").glob("results/logs/runs/copy/*/run.benchmark.tsv")
     megabytes = [float(path.read_text().splitlines()[1].split()[2]) for path in benchmarks]
     assert max(megabytes) > 100  # which the client alone is far from
+
+
+def test_the_server_has_one_thread_after_it_has_loaded_pyarrow():
+    script = """
+import os, pathlib, subprocess, sys, time, psutil
+from eoslab.core.jobs import SERVER
+from eoslab.runner.server import start_server
+
+start_server()
+(server,) = psutil.Process().children()
+while not pathlib.Path(os.environ[SERVER], "socket").exists():
+    time.sleep(0.05)
+subprocess.run([sys.executable, "-m", "eoslab.job", "score_dyck"], capture_output=True)
+print(server.num_threads(), any("libarrow" in library.path for library in server.memory_maps()))
+"""
+    environment = os.environ | {"OMP_NUM_THREADS": "1"}
+    done = subprocess.run([sys.executable, "-c", script], env=environment, capture_output=True, timeout=120)
+    assert done.stdout.split() == [b"1", b"True"], done.stderr

@@ -37,6 +37,8 @@ def start_server() -> None:
         return
     os.environ[SERVER] = folder = tempfile.mkdtemp(prefix="eoslab-")
     environment = os.environ | {f"{library}_NUM_THREADS": "1" for library in _THREADED_LIBRARIES}
+    # scikit-learn imports pyarrow, whose allocator would start a thread, and threads make a fork unsafe.
+    environment["JE_ARROW_MALLOC_CONF"] = "background_thread:false"
     server = subprocess.Popen(
         [sys.executable, "-m", __name__, folder], stdin=subprocess.PIPE, env=environment
     )
