@@ -1,6 +1,7 @@
 # Recipes that were tuned for the tasks of `core` on which none of its models reaches ten times the training length.
 # Tasks, lengths and tests are those of `core`. Each recipe was chosen on long validation examples with seed 101,
-# and `rnn_dropout` with seeds 101 to 104, once the scores of `rnn` were known. See docs/suites.md.
+# and `rnn_dropout` with seeds 101 to 104. That and `light_eos` were added once the others' scores were known.
+# See docs/suites.md.
 experiments: [tuned_cycle, tuned_count, tuned_copy, tuned_reverse, tuned_sort, tuned_addition]
 seeds: [1, 2, 3, 4, 5]
 datasets:
@@ -54,9 +55,10 @@ datasets:
     <<: *generated
     title: "Tuned: count"
     task: count
-    models: [delta, self_trained]
+    models: [delta, light_eos, self_trained]
     model_options:
       delta:
         {preset: core_decoder, mixer: delta, layers: 1, hidden: 128, heads: 2, feed_forward: 16, dropout: 0.2,
          rate: 0.001, steps: 3000}
+      light_eos: {preset: delta, hidden: 256, heads: 1, eos_weight: 0.01, steps: 6000}
       self_trained: {init_from: delta, self_training: {rounds: 20, growth: 5, examples: 500}}
