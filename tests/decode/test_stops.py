@@ -1,9 +1,13 @@
 import random
+import shutil
+from itertools import count
 
 import pytest
+import torch
 from support import doubling_pairs, eoslab, make_split, seq2seq_run
 
-from eoslab import load
+from eoslab import Until, load
+from eoslab import stop as register_stop
 from eoslab.config.expansion import expand
 from eoslab.config.load import load as load_config
 from eoslab.core.errors import EoslabError
@@ -133,6 +137,26 @@ def test_a_short_source_has_room_for_a_long_reference_and_the_cut_never_lands_on
     decode(output, Decoding(stops=("eos",), beam=beam), weights, data)
     assert sorted(len(text.split()) for text in read_json(output)["eos"]["ood"]) == [42, 94, 130]
     assert read_json(output.with_suffix(".limits.json"))["cut"]["eos"]["ood"] == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("ends_at", "max_length", "expected"), [(30, None, 30), (120, None, 120), (600, None, 42), (120, 50, 50)]
+)
+def test_new_text_has_room_for_a_long_output_and_a_cut_is_reported(
+    decoded, tmp_path, capsys, own_registry, ends_at, max_length, expected
+):
+    @register_stop("late")
+    def late(prompts):
+        calls = count()
+        return Until(state=lambda states: torch.full((len(states),), next(calls) == ends_at - 1))
+
+    folder = shutil.copytree(decoded[0], tmp_path / "run")
+    write_json(
+        folder / "decoding.json", {"decoding": {"stops": [], "max_length": max_length}, "outputs": "a"}
+    )
+    (output,) = load(folder).translate(["a"], stop="late")
+    assert len(output.split()) == expected
+    assert ("1 of 1 outputs did not end" in capsys.readouterr().err) == (expected < ends_at)
 
 
 def test_training_warns_of_a_limit_below_its_targets(decoded, tmp_path, capsys):

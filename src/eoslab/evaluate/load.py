@@ -25,7 +25,7 @@ from eoslab.evaluate.decode.dyck import state_reader
 from eoslab.evaluate.decode.layers import trace_layers, trace_one_pass
 from eoslab.evaluate.decode.readout import read_out
 from eoslab.evaluate.decode.states import trace
-from eoslab.evaluate.decode.stops import generate
+from eoslab.evaluate.decode.stops import generate, generate_without_references
 from eoslab.evaluate.decode.trained import LONGEST, Trained
 from eoslab.models.decoder.model import DecoderOnly
 from eoslab.models.dyck.network import LanguageModel
@@ -198,7 +198,9 @@ class OpenedRun:
             {"length_penalty": 0.0} if beam == 1 else {}
         )
         decoding = self._study()[0].model_copy(update=chosen)
-        return generate(self._trained, sources, decoding, [length or 0] * len(sources), fitted)[0][rule.name]
+        if length:
+            return generate(self._trained, sources, decoding, [length] * len(sources), fitted)[0][rule.name]
+        return generate_without_references(self._trained, sources, decoding, fitted)
 
     def _read_out(
         self, sources: list[list[str]], stop: str | None, beam: int, length: int | None

@@ -13,11 +13,14 @@ from eoslab.core import registry
 from eoslab.core.files import Arrays
 from eoslab.core.part_inputs import Prompts, Until
 from eoslab.core.parts import Stop
+from eoslab.core.progress import warn
 from eoslab.core.specs.evaluation import Decoding
 from eoslab.evaluate.decode.beam import search
 from eoslab.evaluate.decode.greedy import greedy
 from eoslab.evaluate.decode.readout import read_out
 from eoslab.evaluate.decode.trained import Trained
+
+_SECOND_LIMIT = 512  # a large model that never stops would take minutes and gigabytes to reach 4,096
 
 
 def limits(
@@ -124,3 +127,34 @@ def generate(
         outputs = {name: run(kept) for name, kept in fixed.items()}
         outputs |= {name: run(most, until=until) for name, until in endings.items()}
     return {name: list(map(trained.target.decode, outputs[name])) for name in decoding.stops}, list(endings)
+
+
+def generate_without_references(
+    trained: Trained, sources: list[list[str]], decoding: Decoding, fitted: Mapping[str, tuple[Arrays, Any]]
+) -> list[list[str]]:
+    """Decode under one stop rule, where no reference says how much room an output needs.
+
+    An output that meets the default limit is decoded again with a higher one, and replaced if it then ends.
+    """
+    (stop,) = decoding.stops
+
+    def attempt(rows: Sequence[int], settings: Decoding) -> tuple[dict[int, list[str]], list[int]]:
+        """The outputs for these rows of `sources`, and the rows that were cut."""
+        chosen = [sources[row] for row in rows]
+        outputs, bound = generate(trained, chosen, settings, fitted=fitted)
+        found = dict(zip(rows, outputs[stop], strict=True))
+        most = zip(rows, limits(trained, chosen, settings), strict=True)
+        return found, [row for row, limit in most if bound and len(found[row]) >= limit]
+
+    outputs, cut = attempt(range(len(sources)), decoding)
+    if not decoding.max_length and (short := [row for row in cut if len(outputs[row]) < _SECOND_LIMIT]):
+        longer, still_cut = attempt(short, decoding.model_copy(update={"max_length": _SECOND_LIMIT}))
+        ended = longer.keys() - still_cut
+        outputs |= {row: longer[row] for row in ended}
+        cut = [row for row in cut if row not in ended]
+    if cut:
+        warn(
+            f"{len(cut)} of {len(sources)} outputs did not end, and were cut. "
+            "To allow longer ones, raise the experiment's `max_length` and run the study again."
+        )
+    return list(outputs.values())
