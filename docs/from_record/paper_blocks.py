@@ -49,8 +49,7 @@ def holdings() -> str:
             for one in labels
         ]
         settings = ", ".join(map(str, sorted({label["setting"] for label in labels})))
-        recipe = "reduced" if experiment in suites.values() else labels[0]["recipe"]
-        groups[experiment, settings, recipe, cells.seeds(found)].append(model)
+        groups[experiment, settings, labels[0]["recipe"], cells.seeds(found)].append(model)
     rows = []
     for (experiment, *shared), models in groups.items():
         own = (record["run"] for model in models for record in runs[experiment, model])

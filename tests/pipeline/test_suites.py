@@ -36,6 +36,7 @@ def test_every_task_of_a_suite_takes_every_published_model(name, tasks, models):
     config = Suite(name).config
     study = Study.of(config | {"experiments": list(config["datasets"]), "seeds": [1]})
     assert len({(folder.run.experiment, folder.run.model) for folder in study.runs}) == tasks * models
+    assert {folder.run.recipe for folder in study.runs} == {"reduced"}
 
 
 @pytest.mark.parametrize("name", suite_names())

@@ -57,10 +57,19 @@ coupled_decoder:
    feed_forward: 256, activation: gated_gelu, batch_size: 48, batch_unit: examples, optimizer: adamw,
    weight_decay: 0.1, rate: 0.003, steps: 8000}
 
-# The budget of the suite `core`.
-core_decoder:
+# The budget of the suite `core`, and its models. studies/core-rates.yaml chose the rates.
+core_decoder: &core
   {kind: decoder_only, positions: none, layers: 2, hidden: 64, heads: 4, feed_forward: 256, dropout: 0,
    batch_size: 64, batch_unit: examples, schedule: cosine, rate: 0.003, beta2: 0.98, clip: 1, steps: 5000}
+core_rotary: {<<: *core, positions: rotary}
+core_alibi: {<<: *core, positions: alibi}
+core_half_alibi: {<<: *core, attention: half_alibi}
+core_scalable_softmax: {<<: *core, attention: scalable_softmax}
+core_forget_gate: {<<: *core, attention: forget_gate}
+core_stick_breaking: {<<: *core, attention: stick_breaking}
+core_lstm: {<<: *core, mixer: lstm, rate: 0.01}
+core_delta: {<<: *core, mixer: delta, signed: true, rate: 0.01}
+core_hybrid: {<<: *core, blocks: [{mixer: delta, signed: true}, {mixer: attention}]}
 
 # The models of the suite `chomsky`. The published RNN has no layer norm, and a large epsilon makes ours almost linear.
 # With a true one, the RNN did not extrapolate on cycle navigation in any trial.
@@ -68,6 +77,7 @@ chomsky_rnn: &chomsky
   {kind: decoder_only, mixer: rnn, positions: none, layers: 1, hidden: 128, heads: 4, feed_forward: 16, dropout: 0,
    norm_epsilon: 100, batch_size: 64, batch_unit: examples, schedule: cosine, warmup: 200, rate: 0.003, clip: 1,
    steps: 6000, curriculum: {start: 5, steps: 3000}}
+chomsky_lstm: {<<: *chomsky, mixer: lstm}
 chomsky_stack_rnn:
   {<<: *chomsky, mixer: stack_rnn, feed_forward: 128, norm_epsilon: 0.000001, rate: 0.001, curriculum: null}
 chomsky_transformer:

@@ -12,9 +12,10 @@ from eoslab.core.specs.training import Training
 def training_settings(model: Training) -> dict[str, Any]:
     """The settings that decide what a model learns.
 
-    The engine changes nothing, and stopping under a rate of 1e-5 is as good as not stopping.
+    The engine changes nothing, the readout belongs to the task, and stopping under a rate of 1e-5 is as good
+    as not stopping.
     """
-    return model.model_dump(exclude={"engine"}) | {"min_rate": max(model.min_rate, 1e-5)}
+    return model.model_dump(exclude={"engine", "task_readout"}) | {"min_rate": max(model.min_rate, 1e-5)}
 
 
 @cache

@@ -17,7 +17,7 @@ datasets:
       rnn: {preset: chomsky_rnn}
       stack_rnn: {preset: chomsky_stack_rnn}
       transformer: {preset: chomsky_transformer}
-      lstm: {preset: chomsky_rnn, mixer: lstm}
+      lstm: {preset: chomsky_lstm}
   chomsky_even_pairs: {<<: *shared, title: "Chomsky: even pairs", task: even_pairs}
   chomsky_arithmetic: {<<: *shared, title: "Chomsky: simple arithmetic", task: modular_arithmetic}
   chomsky_cycle: {<<: *shared, title: "Chomsky: cycle navigation", task: cycle_navigation}

@@ -1,5 +1,5 @@
 # The suite `core`: how far past its training lengths does a model go, on ten synthetic tasks? Reduced recipes.
-# Parity and S3 are short because rotary attention did not learn them at 16 and 10. studies/core-rates.yaml chose the rates.
+# Parity and S3 are short because rotary attention did not learn them at 16 and 10.
 seeds: [1, 2, 3, 4, 5]
 experiments: [core_cycle, core_s3, core_flip_flop, core_recall, core_parity, core_count, core_copy, core_reverse,
               core_sort, core_addition]
@@ -13,15 +13,15 @@ datasets:
     models: [none, rotary, alibi, half_alibi, scalable_softmax, forget_gate, stick_breaking, lstm, delta, hybrid]
     model_options:
       none: {preset: core_decoder}
-      rotary: {preset: core_decoder, positions: rotary}
-      alibi: {preset: core_decoder, positions: alibi}
-      half_alibi: {preset: core_decoder, attention: half_alibi}
-      scalable_softmax: {preset: core_decoder, attention: scalable_softmax}
-      forget_gate: {preset: core_decoder, attention: forget_gate}
-      stick_breaking: {preset: core_decoder, attention: stick_breaking}
-      lstm: {preset: core_decoder, mixer: lstm, rate: 0.01}
-      delta: {preset: core_decoder, mixer: delta, signed: true, rate: 0.01}
-      hybrid: {preset: core_decoder, blocks: [{mixer: delta, signed: true}, {mixer: attention}]}
+      rotary: {preset: core_rotary}
+      alibi: {preset: core_alibi}
+      half_alibi: {preset: core_half_alibi}
+      scalable_softmax: {preset: core_scalable_softmax}
+      forget_gate: {preset: core_forget_gate}
+      stick_breaking: {preset: core_stick_breaking}
+      lstm: {preset: core_lstm}
+      delta: {preset: core_delta}
+      hybrid: {preset: core_hybrid}
   core_s3: {<<: *read_off, title: "Core: S3", task: word_problem, train_lengths: [1, 5], reach: {up_to: 100}}
   core_flip_flop: {<<: *read_off, title: "Core: flip-flop", task: flip_flop, train_lengths: [2, 10]}
   core_recall: {<<: *read_off, title: "Core: recall", task: recall}
