@@ -107,6 +107,11 @@ def slow(rng, stuck: bool):
 """
 
 
+def heed_signals():
+    for kind in (signal.SIGINT, signal.SIGHUP):  # which a background shell and nohup ignore
+        signal.signal(kind, signal.SIG_DFL)
+
+
 def start_slow_study(folder, stuck=False):
     (folder / "lab.py").write_text(STUCK)
     own = {"task": "slow", "cutoffs": 3, "task_options": {"stuck": stuck}}
@@ -118,7 +123,7 @@ def start_slow_study(folder, stuck=False):
         stderr=subprocess.PIPE,
         text=True,
         start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background shell ignores it
+        preexec_fn=heed_signals,
     )
     while not (folder / "started").exists():
         assert process.poll() is None
