@@ -10,7 +10,7 @@ from eoslab.core.specs.evaluation import LONG_VALID, WATCHED, Decoding, Watch, c
 from eoslab.core.specs.runs import Seq2SeqRun
 from eoslab.data.named_tests import drawn, trained_on
 from eoslab.data.scored_sets import validation_sets
-from eoslab.evaluate.decode.stops import generate, limits
+from eoslab.evaluate.decode.stops import generate
 from eoslab.evaluate.decode.trained import Trained
 from eoslab.evaluate.score.measure import Measurement
 from eoslab.evaluate.score.scorer import FEW_BLOCKS, Scorer
@@ -83,7 +83,7 @@ def own_outputs(
     """
     trained = Trained(spec, weights, notes, device)
     sources = [text.split() for text in texts]
-    decoding = Decoding(stops=(roles.own_stop(),))
-    (outputs,) = generate(trained, sources, decoding, expected)[0].values()
-    pairs = zip(outputs, limits(trained, sources, decoding, expected), strict=True)
-    return [" ".join(output) if len(output) < limit else "" for output, limit in pairs]
+    stop = roles.own_stop()
+    outputs, cut = generate(trained, sources, Decoding(stops=(stop,)), expected)
+    pairs = zip(outputs[stop], cut[stop], strict=True)
+    return ["" if was_cut else " ".join(output) for output, was_cut in pairs]

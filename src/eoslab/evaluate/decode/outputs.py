@@ -82,12 +82,11 @@ def decode(
                 chunk = examples[first : first + _CHUNK]
                 sources = [example.source.split() for example in chunk]
                 lengths = [example.length for example in chunk]
-                outputs, bound = generate(trained, sources, decoding, lengths, fitted)
-                most = np.array(limits(trained, sources, decoding, lengths))
+                outputs, were_cut = generate(trained, sources, decoding, lengths, fitted)
                 for stop in outputs:
                     decoded[stop][part] += map(spelled, outputs[stop])
-                for stop in bound:
-                    cut[stop][part] += (most <= list(map(len, outputs[stop]))).tolist()
+                for stop in were_cut:
+                    cut[stop][part] += were_cut[stop]
                 if progress.due():
                     progress.show(f"decoded {first + len(chunk)} of {len(examples)} ({part})")
         tested = [example for examples in tests.values() for example in examples]

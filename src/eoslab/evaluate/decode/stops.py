@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -78,12 +79,15 @@ def generate(
     decoding: Decoding,
     gold_lengths: Sequence[int] = (),
     fitted: Mapping[str, tuple[Arrays, Any]] = {},
-) -> tuple[dict[str, list[list[str]]], list[str]]:
-    """Decode the sources. Returns the tokens under each stop rule, and the rules that `limits` can cut."""
+) -> tuple[dict[str, list[list[str]]], dict[str, list[bool]]]:
+    """Decode the sources. Returns the tokens under each stop rule, and whether `limits` cut each output.
+
+    The second leaves out the rules that fix a length beforehand, since no limit cuts those.
+    """
     if trained.spec.model.task_readout != "generated":
         read = read_out(trained.network, trained.encode(sources), gold_lengths, trained.device)
         ids = {row: output for row, output, _ in read}
-        return {decoding.stops[0]: [trained.target.decode(ids[row]) for row in range(len(sources))]}, []
+        return {decoding.stops[0]: [trained.target.decode(ids[row]) for row in range(len(sources))]}, {}
     endings: dict[str, Until] = {}
     fixed: dict[str, list[int]] = {}
     if hasattr(trained.model, "check_fits"):
@@ -126,7 +130,10 @@ def generate(
         )
         outputs = {name: run(kept) for name, kept in fixed.items()}
         outputs |= {name: run(most, until=until) for name, until in endings.items()}
-    return {name: list(map(trained.target.decode, outputs[name])) for name in decoding.stops}, list(endings)
+    cut = {
+        name: [len(ids) >= limit for ids, limit in zip(outputs[name], most, strict=True)] for name in endings
+    }
+    return {name: list(map(trained.target.decode, outputs[name])) for name in decoding.stops}, cut
 
 
 def generate_without_references(
@@ -140,11 +147,8 @@ def generate_without_references(
 
     def attempt(rows: Sequence[int], settings: Decoding) -> tuple[dict[int, list[str]], list[int]]:
         """The outputs for these rows of `sources`, and the rows that were cut."""
-        chosen = [sources[row] for row in rows]
-        outputs, bound = generate(trained, chosen, settings, fitted=fitted)
-        found = dict(zip(rows, outputs[stop], strict=True))
-        most = zip(rows, limits(trained, chosen, settings), strict=True)
-        return found, [row for row, limit in most if bound and len(found[row]) >= limit]
+        outputs, cut = generate(trained, [sources[row] for row in rows], settings, fitted=fitted)
+        return dict(zip(rows, outputs[stop], strict=True)), list(compress(rows, cut.get(stop, ())))
 
     outputs, cut = attempt(range(len(sources)), decoding)
     if not decoding.max_length and (short := [row for row in cut if len(outputs[row]) < _SECOND_LIMIT]):
